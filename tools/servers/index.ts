@@ -4,4 +4,4 @@ export { startNats, type NatsOptions, type NatsServer } from './nats';
 export { freePort, LOOPBACK } from './ports';
 export { installMysql84 } from './programs';
 export { Sandbox, type Command } from './sandbox';
-export { launch, type Server } from './server';
+export { waitUntilServing, type Server } from './server';

@@ -32,12 +32,12 @@ export async function findProgram(names: [string, ...string[]], packages: string
   return { file, env: { LD_LIBRARY_PATH: libraries.join(delimiter) } };
 }
 
-/** The path of conda-forge's MySQL 8.4, installed on first use; `undefined` if that needs micromamba and there is none. */
-export async function installMysql84(): Promise<string | undefined> {
+/** The path of conda-forge's MySQL 8.4, which micromamba installs on first use. */
+export async function installMysql84(): Promise<string> {
   const prefix = join(SERVERS, 'mysql');
   const file = join(prefix, 'bin/mysqld');
   if (existsSync(file)) return file;
-  if (!which.sync('micromamba', { nothrow: true })) return undefined;
+  await which('micromamba');
   process.stderr.write(`Installing MySQL 8.4 into ${prefix} ...\n`);
   const channel = ['--override-channels', '-c', 'conda-forge'];
   await execa('micromamba', ['create', '-qy', '-p', prefix, ...channel, 'mysql-server=8.4']);

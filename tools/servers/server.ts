@@ -25,21 +25,13 @@ export interface Recipe {
 
 const START_TIMEOUT_MS = 120_000;
 
-/** Starts a server and resolves once `probe`, which is tried again and again, succeeds. */
+/** Starts a server and resolves once `probe` succeeds. */
 export async function launch(recipe: Recipe, port: number, probe: () => Promise<unknown>): Promise<Server> {
   const { sandbox, prepare, serve } = recipe;
 
   async function start(): Promise<void> {
     sandbox.spawn(serve);
-    const attempt = async (giveUp: (error: Error) => void): Promise<void> => {
-      if (sandbox.running) await probe();
-      else giveUp(new Error('it exited'));
-    };
-    try {
-      await retry(attempt, { forever: true, factor: 1, minTimeout: 50, maxRetryTime: START_TIMEOUT_MS });
-    } catch (cause) {
-      throw new Error(`${serve.file} did not start on port ${port} (${String(cause)}):\n${sandbox.output}`, { cause });
-    }
+    await waitUntilServing(serve.file, sandbox, probe);
   }
 
   async function end(signal: NodeJS.Signals): Promise<void> {
@@ -60,4 +52,17 @@ export async function launch(recipe: Recipe, port: number, probe: () => Promise<
     kill: () => end('SIGKILL'),
     restart: () => end('SIGTERM').then(start),
   };
+}
+
+/** Tries `probe` until it succeeds. If the sandbox's process exits first, this fails at once with its output. */
+export async function waitUntilServing(name: string, sandbox: Sandbox, probe: () => unknown): Promise<void> {
+  const attempt = async (giveUp: (error: Error) => void): Promise<void> => {
+    if (sandbox.running) await probe();
+    else giveUp(new Error('it exited'));
+  };
+  try {
+    await retry(attempt, { forever: true, factor: 1, minTimeout: 50, maxRetryTime: START_TIMEOUT_MS });
+  } catch (cause) {
+    throw new Error(`${name} did not start (${String(cause)}):\n${sandbox.output}`, { cause });
+  }
 }
