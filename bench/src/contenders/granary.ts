@@ -1,0 +1,43 @@
+import { connect } from 'nats';
+import { Grains } from '../granary';
+import { HUB, LocalEcho, startGranary, type Counter, type Echo } from '../hosts/granary-app';
+import type { Rig } from '../rig';
+import type { Driver, EchoDriver, Payload } from '../workloads';
+import { clientProxyDriver } from './nest';
+
+const echoSubject = (key: string): string => `${HUB}.grain.echo.${key}.echo`;
+
+/** Returns the URL of the silo's broker. */
+async function startSilo(rig: Rig): Promise<string> {
+  const [nats, database] = await Promise.all([rig.nats(), rig.mysql()]);
+  await rig.host('granary', { nats, database });
+  return nats;
+}
+
+export async function fromClient(rig: Rig): Promise<Driver> {
+  const app = await startGranary({ nats: await startSilo(rig) });
+  rig.onStop(() => app.close());
+  const grains = app.get(Grains);
+  return {
+    echo: (key, payload) => grains.get<Echo>('echo', key).echo(payload),
+    increment: (key) => grains.get<Counter>('counter', key).increment(),
+    read: (key) => grains.get<Counter>('counter', key).read(),
+  };
+}
+
+export async function fromPlainNats(rig: Rig): Promise<EchoDriver> {
+  const connection = await connect({ servers: await startSilo(rig), noAsyncTraces: true });
+  return {
+    echo: async (key, payload) =>
+      (await connection.request(echoSubject(key), JSON.stringify(payload), { timeout: 30_000 })).json<Payload>(),
+  };
+}
+
+export async function fromClientProxy(rig: Rig): Promise<EchoDriver> {
+  return clientProxyDriver(rig, await startSilo(rig), echoSubject);
+}
+
+export async function inProcess(): Promise<EchoDriver> {
+  const grains = (await startGranary({ database: 'sqlite::memory:' }, [LocalEcho])).get(Grains);
+  return { echo: (_key, payload) => grains.get(LocalEcho).echo(payload) };
+}

@@ -1,0 +1,26 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http2';
+import { createEndpointHandler, object, type ObjectContext } from '@restatedev/restate-sdk';
+import { runHost } from './host';
+
+// The SDK needs this, and Node 20 lacks it: calls would hang while the server retries them.
+(Promise as { withResolvers?: () => object }).withResolvers ??= () => {
+  const settlers = {};
+  const promise = new Promise((resolve, reject) => Object.assign(settlers, { resolve, reject }));
+  return { promise, ...settlers };
+};
+
+const read = async (ctx: ObjectContext): Promise<number> => (await ctx.get<number>('count')) ?? 0;
+
+async function increment(ctx: ObjectContext): Promise<number> {
+  const count = ((await ctx.get<number>('count')) ?? 0) + 1;
+  ctx.set('count', count);
+  return count;
+}
+
+// The SDK's own `serve()` listens on every interface.
+runHost(({ host, port }: { host: string; port: number }) => {
+  const services = [object({ name: 'counter', handlers: { increment, read } })];
+  const server = createServer({ maxSessionMemory: 1000 }, createEndpointHandler({ services }));
+  return once(server.listen(port, host), 'listening');
+});

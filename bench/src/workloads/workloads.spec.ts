@@ -1,0 +1,36 @@
+import { counter, hot } from './counter';
+import { rpc } from './rpc';
+
+const settings = { concurrency: 4, seconds: 0.05, warmUpSeconds: 0.01, payloadBytes: 100 };
+
+function counters({ step = 1, lost = 0 } = {}) {
+  const counts = new Map<string, number>();
+  return {
+    increment: async (key: string) => counts.set(key, (counts.get(key) ?? 0) + step).get(key)!,
+    read: async (key: string) => (counts.get(key) ?? 0) - lost,
+  };
+}
+
+describe('rpc', () => {
+  it('measures a faithful echo', async () => {
+    expect((await rpc({ echo: async (_, payload) => payload }, settings)).perSecond).toBeGreaterThan(0);
+  });
+
+  it.each([{ key: 'other' }, { n: -1 }, { text: '' }])('refuses an echo with %j', async (change) => {
+    await expect(rpc({ echo: async (_, payload) => ({ ...payload, ...change }) }, settings)).rejects.toThrow('Wrong');
+  });
+});
+
+describe.each(Object.entries({ counter, hot }))('%s', (_, workload) => {
+  it('measures a faithful counter', async () => {
+    expect((await workload(counters(), settings)).perSecond).toBeGreaterThan(0);
+  });
+
+  it('refuses doubled increments', async () => {
+    await expect(workload(counters({ step: 2 }), settings)).rejects.toThrow('not exactly');
+  });
+
+  it('refuses a total that lost one', async () => {
+    await expect(workload(counters({ lost: 1 }), settings)).rejects.toThrow('holds');
+  });
+});
