@@ -1,0 +1,84 @@
+import { existsSync } from 'node:fs';
+import js from '@eslint/js';
+import { defineConfig, globalIgnores } from 'eslint/config';
+import globals from 'globals';
+import tseslint from 'typescript-eslint';
+
+/** Each library may import those before it. */
+const LIBRARIES = [
+  'core',
+  'transport',
+  'store',
+  'cluster',
+  'grains',
+  'reminders',
+  'durable',
+  'nest',
+  'http',
+  'testing',
+];
+
+const aliasOf = (library) => (library === 'nest' ? 'nestjs-granary' : `@granary/${library}`);
+
+/** Lets `files` reach the rest of the repository through the `allowed` aliases and in no other way. */
+function mayImport(files, allowed) {
+  const patterns = [
+    {
+      regex: `^(?!(${allowed.join('|')})$)(@granary/|nestjs-granary(/|$))`,
+      message: `Of Granary, this folder may import ${allowed.join(', ') || 'nothing'}.`,
+    },
+    {
+      // A path into another project has to name its `src`, or a top folder.
+      regex: '^(\\.{1,2}/(.*/)?(src|apps|libs|tools|test|bench|dist)(/|$)|(apps|libs|tools|test|bench|dist)/)',
+      message: 'Import another project by its alias, never by a path.',
+    },
+  ];
+  // The first rule sees only static imports.
+  const inline = patterns.map(({ regex, message }) => ({
+    selector: `:matches(ImportExpression, TSImportType) Literal[value=/${regex.replaceAll('/', '\\x2F')}/]`,
+    message,
+  }));
+  return {
+    files,
+    rules: { 'no-restricted-imports': ['error', { patterns }], 'no-restricted-syntax': ['error', ...inline] },
+  };
+}
+
+// The benchmark's types come from its own packages and from the build. CI has both.
+const benchHasTypes = ['bench/node_modules', 'dist'].every((path) => existsSync(new URL(path, import.meta.url)));
+
+export default defineConfig(
+  globalIgnores(['**/dist', 'coverage', '.servers', ...(benchHasTypes ? [] : ['bench'])]),
+  js.configs.recommended,
+  { files: ['**/*.mjs'], languageOptions: { globals: globals.node } },
+  {
+    files: ['**/*.ts'],
+    extends: [tseslint.configs.recommendedTypeChecked],
+    languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
+    rules: {
+      eqeqeq: ['error', 'always', { null: 'ignore' }],
+      '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
+      '@typescript-eslint/no-unused-vars': ['error', { argsIgnorePattern: '^_', ignoreRestSiblings: true }],
+      '@typescript-eslint/switch-exhaustiveness-check': ['error', { considerDefaultExhaustiveForUnions: true }],
+    },
+  },
+  {
+    // Jest's matchers and parsed replies are `any`, and tests throw and pass wrong things on purpose.
+    files: ['**/*.spec.ts', 'test/**/*.ts'],
+    rules: {
+      '@typescript-eslint/explicit-function-return-type': 'off',
+      '@typescript-eslint/no-unsafe-argument': 'off',
+      '@typescript-eslint/no-unsafe-assignment': 'off',
+      '@typescript-eslint/no-unsafe-member-access': 'off',
+      '@typescript-eslint/no-unsafe-return': 'off',
+      '@typescript-eslint/only-throw-error': 'off',
+      '@typescript-eslint/require-await': 'off',
+      '@typescript-eslint/unbound-method': 'off',
+    },
+  },
+  LIBRARIES.map((library, index) => mayImport([`libs/${library}/**/*.ts`], LIBRARIES.slice(0, index).map(aliasOf))),
+  mayImport(['apps/**/*.ts'], ['nestjs-granary', 'nestjs-granary/http']),
+  mayImport(['apps/**/*.spec.ts'], ['nestjs-granary', 'nestjs-granary/http', 'nestjs-granary/testing']),
+  // The notifier shows that a stock Nest service needs nothing of Granary's.
+  mayImport(['apps/notifier/**/*.ts'], []),
+);
