@@ -59,6 +59,8 @@ export default defineConfig(
       eqeqeq: ['error', 'always', { null: 'ignore' }],
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
       '@typescript-eslint/no-unused-vars': ['error', { argsIgnorePattern: '^_', ignoreRestSiblings: true }],
+      // These two never reach users' code, and are too frequent to pay for a stack.
+      '@typescript-eslint/only-throw-error': ['error', { allow: [{ from: 'file', name: ['Declined', 'Refusal'] }] }],
       '@typescript-eslint/switch-exhaustiveness-check': ['error', { considerDefaultExhaustiveForUnions: true }],
     },
   },

@@ -1,0 +1,16 @@
+import { GranaryError } from '../errors';
+import { deadlines } from '../time/timer-wheel';
+import { Deferred } from './deferred';
+
+export function outcomeUnknown(what: string, reason: string): GranaryError {
+  return new GranaryError('GRANARY_OUTCOME_UNKNOWN', `The outcome of ${what} is unknown: ${reason}.`);
+}
+
+/** Gives the work's result, or stops waiting for it at the deadline. */
+export function beforeDeadline<T>(work: Promise<T>, deadline: number, describe: () => string): Promise<T> {
+  const result = new Deferred<T>();
+  const timeout = { expire: (): void => result.reject(outcomeUnknown(describe(), 'no answer came in time')) };
+  const slot = deadlines.add(timeout, deadline);
+  void work.then(result.resolve, result.reject).then(() => slot.delete(timeout));
+  return result.promise;
+}

@@ -1,0 +1,23 @@
+export class Deferred<T = void> {
+  resolve!: (value: T | PromiseLike<T>) => void;
+  reject!: (error: unknown) => void;
+  readonly promise = new Promise<T>((resolve, reject) => {
+    this.resolve = resolve;
+    this.reject = reject;
+  });
+}
+
+export function ignore(): void {}
+
+export function isPromiseLike(value: unknown): value is PromiseLike<unknown> {
+  return typeof (value as PromiseLike<unknown> | null | undefined)?.then === 'function';
+}
+
+/** Waits for the work, but no longer than the timeout. Tells whether it has settled. */
+export async function settlesWithin(work: Promise<unknown>, timeoutMs: number): Promise<boolean> {
+  const settled = new Deferred<boolean>();
+  const timer = setTimeout(settled.resolve, Math.max(timeoutMs, 0), false);
+  const finish = (): void => settled.resolve(true);
+  work.then(finish, finish);
+  return settled.promise.finally(() => clearTimeout(timer));
+}

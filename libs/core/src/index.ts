@@ -1,0 +1,36 @@
+export { beforeDeadline, outcomeUnknown } from './async/before-deadline';
+export { Batcher } from './async/batcher';
+export { inBlankContext } from './async/blank-context';
+export { Chore } from './async/chore';
+export { Deferred, ignore, isPromiseLike, settlesWithin } from './async/deferred';
+export { InFlight } from './async/in-flight';
+export { checked } from './checks';
+export { chunksOf, getOrCreate, groupBy } from './collections';
+export { Declined, GranaryError, type GranaryErrorCode, isGranaryError, messageOf, oneLine, quote } from './errors';
+export { DEFAULT_LIMITS, type Limits } from './limits';
+export { log } from './log';
+export {
+  describeGrain,
+  digest,
+  type GrainId,
+  grainPath,
+  HUB_NAME,
+  parseKey,
+  parseTypeName,
+  keySchema,
+  typeNameSchema,
+} from './names';
+export { type Cancel, type Clock, HubClock, monotonicClock } from './time/clock';
+export {
+  type Due,
+  type DueTime,
+  dueTimeSchema,
+  type Duration,
+  durationOfAtLeast,
+  durationSchema,
+  formatDuration,
+  instantOf,
+} from './time/duration';
+export { deadlines, type Expiring, type TimerSlot, TimerWheel } from './time/timer-wheel';
+export { ErrorCodec } from './values/error-codec';
+export { type Describe, ValueCodec } from './values/value-codec';

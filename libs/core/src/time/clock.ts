@@ -1,0 +1,48 @@
+import { performance } from 'node:perf_hooks';
+
+export type Cancel = () => void;
+
+export interface Clock {
+  /** Milliseconds, with a fraction. */
+  now(): number;
+  /** Calls back once `now()` has reached the instant, never before. It does not keep the process alive. */
+  at(instant: number, callback: () => void): Cancel;
+}
+
+// Waking now and then lets a long wait follow a corrected clock, and stays below setTimeout's limit of 24 days.
+const LONGEST_SLEEP_MS = 60_000;
+
+class ProcessClock implements Clock {
+  protected offsetMs = 0;
+
+  now(): number {
+    return performance.now() + this.offsetMs;
+  }
+
+  at(instant: number, callback: () => void): Cancel {
+    let timer: NodeJS.Timeout;
+    const sleep = (): void => {
+      const delayMs = Math.min(Math.max(Math.ceil(instant - this.now()), 1), LONGEST_SLEEP_MS);
+      timer = setTimeout(() => (this.now() >= instant ? callback() : sleep()), delayMs).unref();
+    };
+    sleep();
+    return () => clearTimeout(timer);
+  }
+}
+
+/** For leases and deadlines, which must not follow the wall clock. */
+export const monotonicClock: Clock = new ProcessClock();
+
+/** The database's time since 1970, so that due times mean the same on every silo. */
+export class HubClock extends ProcessClock {
+  protected override offsetMs = Date.now() - performance.now();
+
+  /** Takes a reading of the database's clock that was made after `askedAt` on the monotonic clock. */
+  synchronize(databaseTime: number, askedAt: number): void {
+    const now = performance.now();
+    const wallOffsetMs = Date.now() - now;
+    const agrees = wallOffsetMs >= databaseTime - 1 - now && wallOffsetMs <= databaseTime + 1 - askedAt;
+    // A wall clock that the reading confirms is the sharper of the two. Otherwise err on the side of late.
+    this.offsetMs = agrees ? wallOffsetMs : databaseTime - now;
+  }
+}

@@ -1,0 +1,81 @@
+import { quote } from '../errors';
+import { setOwn, TAGS } from './forms';
+import { Refusal } from './refusal';
+
+const NON_FINITE = new Set<unknown>(['NaN', 'Infinity', '-Infinity']);
+const INTEGER = /^-?\d+$/;
+const BASE64 = /^[\w+/-]*={0,2}$/;
+// Without an offset, the same text would be another instant on each silo.
+const ISO_INSTANT = /^[+-]?\d{4,6}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:\d\d)$/;
+
+/** Turns parsed JSON back into the value that its tags stand for, in place. */
+export function revive(json: unknown, maxDepth: number, depth = 0): unknown {
+  if (typeof json !== 'object' || json === null) return json;
+  if (Array.isArray(json)) return reviveList(json, maxDepth, depth + 1);
+  const record = json as Record<string, unknown>;
+  const keys = Object.keys(record);
+  return keys.length === 1 && TAGS.has(keys[0]!)
+    ? reviveTag(keys[0]!, record[keys[0]!], maxDepth, depth + 1)
+    : reviveRecord(record, keys, maxDepth, depth + 1);
+}
+
+export function reviveList(list: unknown[], maxDepth: number, depth: number): unknown[] {
+  if (depth > maxDepth) throw Refusal.tooDeep(maxDepth);
+  let index = 0;
+  try {
+    for (; index < list.length; index++) {
+      if (typeof list[index] === 'object') list[index] = revive(list[index], maxDepth, depth);
+    }
+  } catch (error) {
+    throw Refusal.through(error, list, index);
+  }
+  return list;
+}
+
+function reviveRecord(record: Record<string, unknown>, keys: string[], maxDepth: number, depth: number): object {
+  if (depth > maxDepth) throw Refusal.tooDeep(maxDepth);
+  for (const key of keys) {
+    if (typeof record[key] !== 'object') continue;
+    try {
+      setOwn(record, key, revive(record[key], maxDepth, depth));
+    } catch (error) {
+      throw Refusal.through(error, record, key);
+    }
+  }
+  return record;
+}
+
+function reviveTag(tag: string, body: unknown, maxDepth: number, depth: number): unknown {
+  const malformed = (expected: string): never => {
+    throw new Refusal(`has the tag ${tag}, which takes ${expected}, not ${quote(body)}`);
+  };
+  const matches = (pattern: RegExp): boolean => typeof body === 'string' && pattern.test(body);
+  switch (tag) {
+    case '$undefined':
+      return body === true ? undefined : malformed('true');
+    case '$number':
+      return NON_FINITE.has(body) ? Number(body) : malformed('"NaN", "Infinity" or "-Infinity"');
+    case '$bigint':
+      return matches(INTEGER) ? BigInt(body as string) : malformed('an integer as text');
+    case '$bytes':
+      return matches(BASE64) ? Buffer.from(body as string, 'base64') : malformed('base64 text');
+    case '$date':
+      return body === null || (matches(ISO_INSTANT) && !Number.isNaN(Date.parse(body as string)))
+        ? new Date((body as string | null) ?? NaN)
+        : malformed('an ISO 8601 time with "Z" or an offset');
+    case '$set':
+      return Array.isArray(body) ? new Set(reviveList(body, maxDepth, depth)) : malformed('an array');
+    case '$map':
+      return Array.isArray(body) && body.every(isPair)
+        ? new Map(body.map((entry) => reviveList(entry, maxDepth, depth) as [unknown, unknown]))
+        : malformed('an array of [key, value] pairs');
+    default:
+      return typeof body === 'object' && body !== null && !Array.isArray(body)
+        ? reviveRecord(body as Record<string, unknown>, Object.keys(body), maxDepth, depth)
+        : malformed('an object');
+  }
+}
+
+function isPair(entry: unknown): entry is [unknown, unknown] {
+  return Array.isArray(entry) && entry.length === 2;
+}

@@ -1,0 +1,76 @@
+import type { Limits } from '../limits';
+import { type Form, NATIVE_FORM, PUBLIC_FORM, TAGGED_FORM } from './forms';
+import { Refusal } from './refusal';
+import { revive, reviveList } from './revive';
+import { Snapshot } from './snapshot';
+
+/** Names the value in an error: "the state of account('alice')". It is called only then. */
+export type Describe = () => string;
+
+/** Copies, encodes and decodes users' values within the limits. */
+export class ValueCodec {
+  constructor(readonly limits: Limits) {}
+
+  copy<T>(value: T, what: Describe): T {
+    return this.snapshot(value, NATIVE_FORM, what) as T;
+  }
+
+  encode(value: unknown, what: Describe): string {
+    return JSON.stringify(this.snapshot(value, TAGGED_FORM, what));
+  }
+
+  encodePublic(value: unknown, what: Describe): string {
+    return JSON.stringify(this.snapshot(value, PUBLIC_FORM, what));
+  }
+
+  copyArguments(args: readonly unknown[], what: Describe): unknown[] {
+    return this.snapshotArguments(args, NATIVE_FORM, what);
+  }
+
+  encodeArguments(args: readonly unknown[], what: Describe): string {
+    return JSON.stringify(this.snapshotArguments(args, TAGGED_FORM, what));
+  }
+
+  /** Reads what `encode` wrote. It was within the limits then, and stays readable if they are lowered. */
+  decode(text: string): unknown {
+    const json: unknown = JSON.parse(text);
+    return text.includes('{"$') ? revive(json, Infinity) : json;
+  }
+
+  /** Reads parsed JSON that came over the network. */
+  revive(json: unknown, what: Describe): unknown {
+    try {
+      return revive(json, this.limits.maxValueDepth);
+    } catch (error) {
+      throw explained(error, what);
+    }
+  }
+
+  reviveArguments(json: unknown[], what: Describe): unknown[] {
+    try {
+      return reviveList(json, this.limits.maxValueDepth, 0);
+    } catch (error) {
+      throw explained(error, what);
+    }
+  }
+
+  private snapshot(value: unknown, form: Form, what: Describe): unknown {
+    try {
+      return new Snapshot(form, this.limits).of(value, 0);
+    } catch (error) {
+      throw explained(error, what);
+    }
+  }
+
+  private snapshotArguments(args: readonly unknown[], form: Form, what: Describe): unknown[] {
+    try {
+      return new Snapshot(form, this.limits).ofList(args, 0);
+    } catch (error) {
+      throw explained(error, what);
+    }
+  }
+}
+
+function explained(error: unknown, what: Describe): unknown {
+  return error instanceof Refusal ? error.toError(what()) : error;
+}
