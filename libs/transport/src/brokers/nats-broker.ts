@@ -1,0 +1,143 @@
+import { GranaryError, log, messageOf, oneLine, settlesWithin } from '@granary/core';
+import * as nats from 'nats';
+import type { Broker, Message, PublishOptions, Subscription } from './broker';
+
+/** One URL, several (in a list or separated by commas), or the options of the `nats` client. */
+export type NatsOptions = string | string[] | nats.ConnectionOptions;
+
+const FLUSH_TIMEOUT_MS = 2000;
+const NO_RESPONDERS = 503;
+
+const DEFAULTS: nats.ConnectionOptions = {
+  maxReconnectAttempts: -1,
+  reconnectTimeWait: 250,
+  // A link that has gone quiet must be noticed in about the time of a lease.
+  pingInterval: 2000,
+  maxPingOut: 2,
+  timeout: 5000,
+  noAsyncTraces: true,
+};
+
+export class NatsBroker implements Broker {
+  isConnected = true;
+  private readonly reconnectListeners: (() => void)[] = [];
+
+  private constructor(private readonly connection: nats.NatsConnection) {
+    void this.watchStatus();
+  }
+
+  static async connect(options: NatsOptions, name: string): Promise<NatsBroker> {
+    const given = typeof options === 'string' || Array.isArray(options) ? { servers: options } : options;
+    const servers = [given.servers ?? []].flat().flatMap((list) => list.split(',').map((server) => server.trim()));
+    try {
+      const addresses = servers.length > 0 && { servers, ...settingsInUrl(servers[0]!) };
+      // A silo calls its own queue groups, so it must hear itself.
+      return new NatsBroker(
+        await nats.connect({ name, ...DEFAULTS, ...addresses, ...omitServers(given), noEcho: false }),
+      );
+    } catch (error) {
+      const where = servers.map((server) => server.replace(/^.*@/, '')).join(', ');
+      throw new GranaryError('GRANARY_UNAVAILABLE', `Cannot connect to NATS at ${where}: ${messageOf(error)}`);
+    }
+  }
+
+  get maxPayloadBytes(): number {
+    return this.connection.info?.max_payload ?? 1024 * 1024;
+  }
+
+  publish(subject: string, data: Uint8Array, options?: PublishOptions): void {
+    // The client would only buffer it, and then drop the buffer when it reconnects.
+    if (!this.isConnected) return;
+    const headers = options?.headers && nats.headers();
+    if (headers) for (const [name, value] of Object.entries(options.headers)) headers.set(name, value);
+    this.connection.publish(subject, data, { reply: options?.replyTo, headers });
+  }
+
+  subscribe(subject: string, receive: (message: Message) => void, queueGroup?: string): Subscription {
+    const subscription = this.connection.subscribe(subject, {
+      queue: queueGroup,
+      callback: (error, message) => {
+        try {
+          if (error) throw error;
+          receive(new NatsMessage(message));
+        } catch (failure) {
+          // A throw from here would end the client's read loop.
+          log.warn(`Dropped a message on ${subject}: ${oneLine(failure)}`);
+        }
+      },
+    });
+    return { drain: async () => void (await settlesWithin(subscription.drain(), this.patienceMs)) };
+  }
+
+  onReconnect(listener: () => void): void {
+    this.reconnectListeners.push(listener);
+  }
+
+  async flush(): Promise<void> {
+    await settlesWithin(this.connection.flush(), this.patienceMs);
+  }
+
+  async close(): Promise<void> {
+    await this.flush();
+    this.isConnected = false;
+    await this.connection.close();
+  }
+
+  private get patienceMs(): number {
+    return this.isConnected ? FLUSH_TIMEOUT_MS : 0;
+  }
+
+  private async watchStatus(): Promise<void> {
+    void this.connection.closed().then((error) => {
+      this.isConnected = false;
+      if (error) log.error(`The connection to NATS has closed for good: ${oneLine(error)}`);
+    });
+    for await (const { type, data } of this.connection.status()) {
+      if (type === nats.Events.Disconnect) {
+        this.isConnected = false;
+        log.warn('Lost the connection to NATS; reconnecting.');
+      } else if (type === nats.Events.Reconnect) {
+        this.isConnected = true;
+        log.log('Reconnected to NATS.');
+        for (const listener of this.reconnectListeners) listener();
+      } else if (type === nats.Events.Error) {
+        log.error(`NATS reports an error: ${oneLine(data)}`);
+      }
+    }
+  }
+}
+
+class NatsMessage implements Message {
+  constructor(private readonly message: nats.Msg) {}
+
+  get subject(): string {
+    return this.message.subject;
+  }
+
+  get data(): Uint8Array {
+    return this.message.data;
+  }
+
+  get replyTo(): string {
+    return this.message.reply ?? '';
+  }
+
+  get isBounce(): boolean {
+    return this.data.length === 0 && this.message.headers?.code === NO_RESPONDERS;
+  }
+
+  header(name: string): string | undefined {
+    return this.message.headers?.get(name, nats.Match.IgnoreCase) || undefined;
+  }
+}
+
+function omitServers({ servers: _servers, ...rest }: nats.ConnectionOptions): nats.ConnectionOptions {
+  return rest;
+}
+
+/** The client ignores the credentials and the scheme of a URL. */
+function settingsInUrl(server: string): nats.ConnectionOptions {
+  const url = new URL(server.includes('://') ? server : `nats://${server}`);
+  const [user, pass] = [url.username, url.password].map(decodeURIComponent);
+  return { ...(pass ? { user, pass } : user && { token: user }), ...(url.protocol === 'tls:' && { tls: {} }) };
+}

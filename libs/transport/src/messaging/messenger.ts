@@ -1,0 +1,163 @@
+import { randomBytes } from 'node:crypto';
+import { Declined, type Describe, type ErrorCodec, getOrCreate, InFlight, settlesWithin } from '@granary/core';
+import type { Broker, Message, Subscription } from '../brokers/broker';
+import { Requester } from '../requester';
+import type { Subjects } from '../subjects';
+import { decodeFrame, encodeCall, encodeFrame, encodeReply, Outcome, type ReplyEntry } from './frame';
+import { Outbox } from './outbox';
+import { OutgoingCall } from './outgoing-call';
+import { Pieces } from './pieces';
+
+/** Takes a call's parsed body and gives the result as JSON text. It throws `Declined` to have the call sent again. */
+export type Service<Body = never> = (body: Body) => Promise<string> | string;
+
+/** Calls between Granary's processes. All that goes to one address in one turn of the event loop shares a message. */
+export class Messenger {
+  readonly nodeId = randomBytes(9).toString('hex');
+  readonly address: string;
+  readonly requester: Requester;
+  private readonly services = new Map<string, Service>();
+  private readonly outboxes = new Map<string, Outbox>();
+  private readonly awaited = new Map<number, OutgoingCall>();
+  private readonly owedWork = new InFlight();
+  private readonly pieces: Pieces;
+  private readonly bounceInbox: string;
+  private readonly ownSubscription: Subscription;
+  private nextCallId = 0;
+  private isFlushDue = false;
+  private isClosed = false;
+
+  constructor(
+    readonly broker: Broker,
+    readonly subjects: Subjects,
+    private readonly errors: ErrorCodec,
+  ) {
+    this.address = subjects.node(this.nodeId);
+    this.requester = new Requester(broker, subjects.internal(`reply.${this.nodeId}`));
+    this.pieces = new Pieces(broker, this.requester, this.address);
+    this.bounceInbox = subjects.internal(`bounce.${this.nodeId}`);
+    this.ownSubscription = this.listen(this.address);
+    broker.subscribe(`${this.bounceInbox}.*.*`, (message) => this.receiveBounce(message));
+    broker.onReconnect(() => this.flush());
+    this.serve('ping', () => 'null');
+  }
+
+  serve<Body>(name: string, service: Service<Body>): void {
+    this.services.set(name, service);
+  }
+
+  /** Takes calls on a further address: as one member of its queue group, or else along with every listener. */
+  listen(address: string, queueGroup?: string): Subscription {
+    return this.broker.subscribe(address, (message) => this.receive(message), queueGroup);
+  }
+
+  /** Gives the parsed result. Throws `Declined` only when the call is known not to have run. */
+  call(address: string, service: string, body: string, deadline: number, describe: Describe): Promise<unknown> {
+    const call = new OutgoingCall(address, encodeCall(service, body), deadline, describe, this.awaited);
+    if (this.isClosed) call.giveUp('this process has stopped');
+    else this.outboxFor(address).addCall(call);
+    return call.promise;
+  }
+
+  /** Gives up the calls that a process, now known to be dead, has not answered. */
+  abandon(address: string): void {
+    for (const call of this.awaited.values()) {
+      if (call.address === address) call.giveUp('the silo that it was sent to has died');
+    }
+  }
+
+  /** Answers all that has arrived, and then gives up its own calls. */
+  async close(timeoutMs: number): Promise<void> {
+    await settlesWithin(this.answerEverything(), timeoutMs);
+    await this.ownSubscription.drain();
+    await settlesWithin(this.answerEverything(), timeoutMs);
+    this.isClosed = true;
+    const unsent = [...this.outboxes.values()].flatMap((outbox) => outbox.takeAllCalls());
+    for (const call of [...this.awaited.values(), ...unsent]) call.giveUp('this process has stopped');
+  }
+
+  private async answerEverything(): Promise<void> {
+    await this.owedWork.empty();
+    this.flush();
+    await this.owedWork.empty();
+  }
+
+  private outboxFor(address: string): Outbox {
+    if (!this.isFlushDue) {
+      this.isFlushDue = true;
+      setImmediate(() => this.flush());
+    }
+    return this.outboxes.get(address) ?? getOrCreate(this.outboxes, address, () => new Outbox(address));
+  }
+
+  private flush(): void {
+    this.isFlushDue = false;
+    for (const outbox of this.outboxes.values()) {
+      if (this.broker.isConnected) while (!outbox.isEmpty && !outbox.isTransferring) this.sendFrame(outbox);
+      // Replies wait for the connection to come back.
+      else for (const call of outbox.takeAllCalls()) call.fail(new Declined('NATS is not connected'));
+      if (outbox.isEmpty && !outbox.isTransferring) this.outboxes.delete(outbox.address);
+    }
+  }
+
+  private sendFrame(outbox: Outbox): void {
+    const { calls, replies } = outbox.takeFrame();
+    const firstId = this.nextCallId;
+    const entries = calls.map((call) => call.send(this.nextCallId++));
+    const frame = encodeFrame(this.nodeId, firstId, entries, replies);
+    const bounceTo = calls.length > 0 ? `${this.bounceInbox}.${firstId}.${calls.length}` : undefined;
+    if (frame.length <= this.pieces.pieceBytes)
+      return this.broker.publish(outbox.address, frame, { replyTo: bounceTo });
+
+    outbox.isTransferring = true;
+    this.owedWork.enter();
+    void this.pieces
+      .send(outbox.address, frame, bounceTo)
+      .catch((error: unknown) => calls.forEach((call) => call.fail(error)))
+      .finally(() => {
+        outbox.isTransferring = false;
+        this.flush();
+        this.owedWork.leave();
+      });
+  }
+
+  private receiveBounce({ subject, isBounce }: Message): void {
+    if (!isBounce) return;
+    const [firstId = 0, count = 0] = subject.split('.').slice(-2).map(Number);
+    for (let id = firstId; id < Math.min(firstId + count, this.nextCallId); id++) {
+      this.awaited.get(id)?.fail(new Declined('no process that serves it is listening'));
+    }
+  }
+
+  private receive(message: Message): void {
+    const data = this.pieces.receive(message);
+    if (!data) return;
+    const [sender, firstCallId, calls, replies] = decodeFrame(data);
+    for (const reply of replies) this.settle(reply);
+    const replyAddress = this.subjects.node(sender);
+    calls.forEach(([service, body], index) => void this.answer(replyAddress, firstCallId + index, service, body));
+  }
+
+  private settle([callId, outcome, body]: ReplyEntry): void {
+    const call = this.awaited.get(callId);
+    if (outcome === Outcome.Result) call?.succeed(body);
+    else call?.fail(outcome === Outcome.Declined ? new Declined(String(body)) : this.errors.revive(body));
+  }
+
+  private async answer(replyAddress: string, callId: number, name: string, body: unknown): Promise<void> {
+    this.owedWork.enter();
+    let reply: string;
+    try {
+      const service = this.services.get(name);
+      if (!service) throw new Declined('the process that it reached does not serve it');
+      reply = encodeReply(callId, Outcome.Result, await service(body as never));
+    } catch (error) {
+      reply =
+        error instanceof Declined
+          ? encodeReply(callId, Outcome.Declined, JSON.stringify(error.reason))
+          : encodeReply(callId, Outcome.Error, this.errors.encode(error));
+    }
+    this.outboxFor(replyAddress).addReply(reply);
+    this.owedWork.leave();
+  }
+}

@@ -1,0 +1,56 @@
+import { deadlines, Deferred, type Describe, GranaryError, outcomeUnknown, type TimerSlot } from '@granary/core';
+
+/** A call from the moment it is made until it is answered or given up. */
+export class OutgoingCall extends Deferred<unknown> {
+  /** Given when it is sent. */
+  id = -1;
+  isSettled = false;
+  private readonly slot: TimerSlot;
+
+  constructor(
+    readonly address: string,
+    public entry: string,
+    deadline: number,
+    private readonly describe: Describe,
+    private readonly awaited: Map<number, OutgoingCall>,
+  ) {
+    super();
+    this.slot = deadlines.add(this, deadline);
+  }
+
+  /** Gives up the entry, which the frame holds from now on. */
+  send(id: number): string {
+    const { entry } = this;
+    this.entry = '';
+    this.awaited.set((this.id = id), this);
+    return entry;
+  }
+
+  succeed(result: unknown): void {
+    this.forget();
+    this.resolve(result);
+  }
+
+  fail(error: unknown): void {
+    this.forget();
+    this.reject(error);
+  }
+
+  expire(): void {
+    this.giveUp('no answer came in time');
+  }
+
+  giveUp(reason: string): void {
+    this.fail(
+      this.id < 0
+        ? new GranaryError('GRANARY_UNAVAILABLE', `Could not send ${this.describe()}: ${reason}. It did not run.`)
+        : outcomeUnknown(this.describe(), reason),
+    );
+  }
+
+  private forget(): void {
+    this.isSettled = true;
+    this.slot.delete(this);
+    this.awaited.delete(this.id);
+  }
+}
