@@ -1,0 +1,146 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Deferred, GranaryError, InFlight } from '@granary/core';
+import Denque from 'denque';
+import type { Database } from '../database';
+import { DatabaseError } from '../engines/engine';
+import type { Change } from '../schema/table';
+import { toStatements } from './batch';
+import { FencedWriter } from './fenced-writer';
+
+const BATCH_BYTES = 8 * 1024 * 1024;
+const CONGESTED_BYTES = 4 * BATCH_BYTES;
+const ROW_OVERHEAD_BYTES = 512;
+const RETRIES = 5;
+
+/** Writes that each build on the one before. Once one fails, so do all that follow it. */
+export interface WriteSequence {
+  isBroken: boolean;
+}
+
+interface Write {
+  readonly changes: readonly Change[];
+  readonly sequence?: WriteSequence;
+  readonly bytes: number;
+  readonly done: Deferred;
+}
+
+export function isDuplicate(error: unknown): boolean {
+  const { cause } = error as Error;
+  return cause instanceof DatabaseError && cause.fault === 'duplicate';
+}
+
+/** Commits all of a member's writes, in order. A batch is whatever gathered during the last commit. */
+export class CommitPipeline {
+  private readonly queue = new Denque<Write>();
+  private readonly working = new InFlight();
+  private readonly writer: FencedWriter;
+  private pendingBytes = 0;
+  private isClosed = false;
+
+  constructor(
+    private readonly database: Database,
+    memberId: string,
+    private readonly onFenced: () => void,
+  ) {
+    this.writer = new FencedWriter(database, memberId);
+  }
+
+  /** Those who can wait should, until their last write has committed. */
+  get isCongested(): boolean {
+    return this.pendingBytes > CONGESTED_BYTES;
+  }
+
+  /** Resolves once all the changes are durable. Otherwise none is, unless the error says that this is unknown. */
+  commit(changes: readonly Change[], sequence?: WriteSequence): Promise<void> {
+    const write = { changes, sequence, bytes: sizeOf(changes), done: new Deferred() };
+    this.queue.push(write);
+    this.pendingBytes += write.bytes;
+    if (this.working.size === 0) {
+      this.working.enter();
+      setImmediate(() => void this.run());
+    }
+    return write.done.promise;
+  }
+
+  flush(): Promise<void> {
+    return this.working.empty();
+  }
+
+  /** Fails what has not committed yet. */
+  close(): void {
+    this.isClosed = true;
+    this.writer.close();
+  }
+
+  private async run(): Promise<void> {
+    while (!this.queue.isEmpty()) {
+      const batch: Write[] = [];
+      let bytes = 0;
+      for (let write; bytes < BATCH_BYTES && (write = this.queue.shift()); bytes += write.bytes) batch.push(write);
+      await this.commitBatch(batch, RETRIES);
+      this.pendingBytes -= bytes;
+    }
+    this.working.leave();
+  }
+
+  private async commitBatch(candidates: Write[], retries: number): Promise<void> {
+    const writes = candidates.filter((write) => !write.sequence?.isBroken);
+    const orphans = writes.length < candidates.length ? candidates.filter((write) => write.sequence?.isBroken) : [];
+    fail(orphans, () => notCommitted('a commit that it built on failed'));
+    if (writes.length === 0) return;
+
+    const changes = writes.flatMap((write) => write.changes);
+    const verdict = await this.writer.transact(toStatements(changes, this.database));
+    switch (verdict.outcome) {
+      case 'committed':
+        return writes.forEach((write) => write.done.resolve());
+      case 'unknown':
+        return fail(writes, outcomeUnknown);
+      case 'fenced':
+        if (!this.isClosed) this.onFenced();
+        return fail(writes, () => notCommitted('the silo has lost its lease or stopped'));
+      case 'rolled-back':
+        return this.recover(writes, verdict.error, retries);
+    }
+  }
+
+  private async recover(writes: Write[], error: DatabaseError, retries: number): Promise<void> {
+    if (error.fault === 'passing' && retries > 0) {
+      await sleep(Math.random() * 20 * (RETRIES - retries));
+      return this.commitBatch(writes, retries - 1);
+    }
+    if (writes.length === 1) return fail(writes, () => notCommitted(error.message, error));
+    // Halving finds the one bad write, and lets its neighbours through.
+    const half = writes.length >> 1;
+    await this.commitBatch(writes.slice(0, half), retries);
+    await this.commitBatch(writes.slice(half), retries);
+  }
+}
+
+function fail(writes: Write[], makeError: () => Error): void {
+  const error = writes.length > 0 && makeError();
+  for (const { sequence, done } of writes) {
+    if (sequence) sequence.isBroken = true;
+    done.reject(error);
+  }
+}
+
+function notCommitted(reason: string, cause?: Error): GranaryError {
+  return new GranaryError('GRANARY_COMMIT_FAILED', `The changes were not stored: ${reason}.`, cause && { cause });
+}
+
+function outcomeUnknown(): GranaryError {
+  return new GranaryError(
+    'GRANARY_OUTCOME_UNKNOWN',
+    'It is unknown whether the changes were stored: the database went out of reach during the commit.',
+  );
+}
+
+function sizeOf(changes: readonly Change[]): number {
+  let bytes = 0;
+  for (const { row } of changes) {
+    bytes += ROW_OVERHEAD_BYTES;
+    for (const column in row) bytes += (row[column] as { length?: number } | null)?.length ?? 0;
+  }
+  return bytes;
+}

@@ -1,0 +1,45 @@
+import { type Dialect, hexLiteral } from './engine';
+
+// Text without these reads the same under every sql_mode and character set.
+const NEEDS_HEX = /[^\x20-\x26\x28-\x5b\x5d-\x7e]/;
+
+export const mysqlDialect: Dialect = {
+  now: "(TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6)) DIV 1000)",
+  orderedJoin: 'STRAIGHT_JOIN',
+
+  literal(cell) {
+    if (cell === null || typeof cell === 'number') return String(cell);
+    return typeof cell === 'string' && !NEEDS_HEX.test(cell) ? `_binary'${cell}'` : hexLiteral(cell);
+  },
+
+  useIndex: (name) => `FORCE INDEX (${name})`,
+
+  // The sum overflows unless one row changed, and an error ends a string of statements.
+  updateOrAbort: (table, column, value, row, condition) =>
+    `UPDATE ${table} SET ${column} = ${value} WHERE ${row} AND ${condition}; SELECT ~0 + (ROW_COUNT() <> 1)`,
+
+  onConflict(table, columns) {
+    if (columns.length === 0) return 'ON DUPLICATE KEY UPDATE hub = hub';
+    const version = table.version && table.column(table.version);
+    const value = (column: string): string =>
+      version ? `IF(${version} = VALUES(${version}), ${column}, VALUES(${column}))` : `VALUES(${column})`;
+    // Each assignment sees the ones before it, so the version comes last.
+    const ordered = columns.toSorted((a, b) => Number(a === version) - Number(b === version));
+    return `ON DUPLICATE KEY UPDATE ${ordered.map((column) => `${column} = ${value(column)}`).join()}`;
+  },
+
+  updateRows(table, matched, assigned, rows) {
+    const assignments = assigned.map((column, index) => `t.${column} = v.c${matched.length + index}`);
+    return `UPDATE ${joinedByKey(table, matched, rows)} SET ${assignments.join()}`;
+  },
+
+  deleteRows: (table, matched, rows) => `DELETE t FROM ${joinedByKey(table, matched, rows)}`,
+};
+
+/** With `IN (…)`, a small table is scanned, and the scan waits for other silos' uncommitted rows. */
+function joinedByKey(table: string, matched: string[], [first = [], ...rest]: string[][]): string {
+  const named = first.map((literal, index) => `${literal} AS c${index}`);
+  const given = [named, ...rest].map((row) => `SELECT ${row.join()}`).join(' UNION ALL ');
+  const condition = matched.map((column, index) => `t.${column} = v.c${index}`).join(' AND ');
+  return `(${given}) v STRAIGHT_JOIN ${table} t FORCE INDEX (PRIMARY) ON ${condition}`;
+}

@@ -1,0 +1,106 @@
+import { createHash } from 'node:crypto';
+import { GranaryError, ignore, isGranaryError, messageOf, settlesWithin } from '@granary/core';
+import { DataSource } from 'typeorm';
+import { migrate } from '../schema/migrate';
+import { DatabaseError, type Engine, type Result, type Session, type Writer } from './engine';
+import { mysqlDialect } from './mysql-dialect';
+import { type MysqlOptions, toDataSourceOptions } from './mysql-options';
+import { MysqlSession } from './mysql-session';
+
+const QUERY_TIMEOUT_MS = 15_000;
+const MIGRATION_WAIT_SECONDS = 300;
+const WRITER_PING_MS = 4000;
+const CLOSE_TIMEOUT_MS = 2000;
+
+// REPEATABLE READ's gap locks deadlock concurrent inserts. Without strict mode a long key would be cut short.
+// The timeouts free the locks of a paused process that no other silo has the right to evict.
+const WRITER_SETTINGS = `SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED;
+  SET SESSION sql_mode = 'STRICT_ALL_TABLES', autocommit = 1, innodb_lock_wait_timeout = 5,
+    wait_timeout = 10, net_write_timeout = 10`;
+
+export class MysqlEngine implements Engine {
+  readonly dialect = mysqlDialect;
+  readonly isExclusive = false;
+
+  private constructor(private readonly dataSource: DataSource) {}
+
+  static async open(options: MysqlOptions): Promise<MysqlEngine> {
+    const settings = toDataSourceOptions(options);
+    const engine = new MysqlEngine(new DataSource(settings));
+    try {
+      await engine.dataSource.initialize();
+      await engine.migrateAlone(settings.database!);
+      return engine;
+    } catch (error) {
+      await engine.close();
+      if (isGranaryError(error)) throw error;
+      const where = `${settings.socketPath ?? `${settings.host}:${settings.port ?? 3306}`}/${settings.database}`;
+      throw new GranaryError('GRANARY_UNAVAILABLE', `Cannot open the database at ${where}: ${messageOf(error)}`);
+    }
+  }
+
+  async query(sql: string): Promise<Result> {
+    const session = new MysqlSession(this.dataSource.createQueryRunner(), QUERY_TIMEOUT_MS);
+    try {
+      return await session.query(sql);
+    } catch (error) {
+      // It may have no connection to give back.
+      session.close();
+      throw error;
+    } finally {
+      session.release();
+    }
+  }
+
+  openSession(timeoutMs: number): Promise<Session> {
+    return Promise.resolve(new MysqlSession(this.dataSource.createQueryRunner(), timeoutMs));
+  }
+
+  async openWriter(name: string): Promise<Writer> {
+    await this.evictWriter(name);
+    const ping = setInterval(() => void writer.query('DO 0').catch(ignore), WRITER_PING_MS).unref();
+    const writer = new MysqlSession(this.dataSource.createQueryRunner(), QUERY_TIMEOUT_MS, () => clearInterval(ping));
+    try {
+      // The lock is only a name tag, by which another process can find this connection.
+      await writer.query(`${WRITER_SETTINGS}; SELECT GET_LOCK(${lockName(name)}, 1)`);
+      return writer;
+    } catch (error) {
+      writer.close();
+      throw error;
+    }
+  }
+
+  async evictWriter(name: string): Promise<void> {
+    const { records } = await this.query(`SELECT IS_USED_LOCK(${lockName(name)}) AS holder`);
+    const holder = Number(records[0]?.holder);
+    if (!holder) return;
+    await this.query(`KILL ${holder}`).catch((error: unknown) => {
+      // It has ended by itself, or belongs to another database user and is left to its timeouts.
+      if (!(error instanceof DatabaseError && error.fault === 'refused')) throw error;
+    });
+  }
+
+  async close(): Promise<void> {
+    if (this.dataSource.isInitialized) await settlesWithin(this.dataSource.destroy(), CLOSE_TIMEOUT_MS);
+  }
+
+  /** The server frees a named lock with its connection, so a silo that is killed leaves nothing to clear. */
+  private async migrateAlone(database: string): Promise<void> {
+    const runner = this.dataSource.createQueryRunner();
+    const lock = lockName(`migrations of ${database}`);
+    try {
+      const { records } = await runner.query(`SELECT GET_LOCK(${lock}, ${MIGRATION_WAIT_SECONDS}) AS won`, [], true);
+      if (!Number((records[0] as { won: unknown }).won))
+        throw new Error('another process has been migrating it for too long');
+      await migrate(runner, 'none');
+    } finally {
+      await runner.query(`DO RELEASE_LOCK(${lock})`).catch(ignore);
+      await runner.release();
+    }
+  }
+}
+
+/** Lock names hold for the whole server, and have at most 64 characters. */
+function lockName(name: string): string {
+  return `'granary:${createHash('sha256').update(name).digest('hex').slice(0, 40)}'`;
+}

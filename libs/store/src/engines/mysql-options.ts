@@ -1,0 +1,68 @@
+import { unescape } from 'node:querystring';
+import { GranaryError, quote } from '@granary/core';
+import type { DataSourceOptions } from 'typeorm';
+import { SCHEMA_OPTIONS } from '../schema/migrate';
+
+type TypeOrmMysqlOptions = Extract<DataSourceOptions, { type: 'mysql' | 'mariadb' }>;
+
+/** TypeORM's options for MySQL or MariaDB. Only those about the connection are used. */
+export type MysqlOptions = Partial<TypeOrmMysqlOptions>;
+
+const LOOPBACK = /^(localhost|127(\.\d+){3}|::1)$/;
+const DEFAULT_POOL_SIZE = 8;
+// One for commits and one for heartbeats.
+const OWN_CONNECTIONS = 2;
+
+export function toDataSourceOptions({ url, replication, ...given }: MysqlOptions): TypeOrmMysqlOptions {
+  // A replica may lag, and a grain must never load a stale state.
+  const direct = { ...given, ...replication?.master };
+  const address = url ?? replication?.master.url;
+  const fromUrl = address ? parseUrl(address) : {};
+  const options = { ...direct, ...fromUrl, url: undefined };
+  if (!options.database) throw invalid('names no database. Write it as mysql://user:password@host:3306/name');
+  return {
+    ...options,
+    ...SCHEMA_OPTIONS,
+    type: given.type ?? 'mysql',
+    charset: 'utf8mb4',
+    multipleStatements: true,
+    bigNumberStrings: false,
+    trace: false,
+    logging: false,
+    poolSize: (given.poolSize ?? DEFAULT_POOL_SIZE) + OWN_CONNECTIONS,
+    extra: {
+      // Without TLS, MySQL 8.4's login fetches a key that anyone on the path could swap. Loopback has no path.
+      allowPublicKeyRetrieval: LOOPBACK.test(options.host ?? 'localhost'),
+      ...(given.extra as object),
+      ...(fromUrl.extra as object),
+    },
+  };
+}
+
+function parseUrl(text: string): MysqlOptions {
+  const url = URL.parse(text);
+  if (!url || url.hash) throw invalid('is not a valid URL. Percent-encode any of @ : / ? # in the password');
+  const extra: Record<string, boolean> = {};
+  let ssl: object | undefined;
+  for (const [name, value] of url.searchParams) {
+    const isKnown = (name === 'ssl' || name === 'allowPublicKeyRetrieval') && (value === 'true' || value === 'false');
+    if (!isKnown)
+      throw invalid(`has the parameter ${quote(name)}. A URL takes ssl=true and allowPublicKeyRetrieval=true`);
+    if (name !== 'ssl') extra[name] = value === 'true';
+    else if (value === 'true') ssl = { rejectUnauthorized: true, verifyIdentity: true };
+  }
+  const parts = {
+    host: url.hostname.replace(/^\[|\]$/g, ''),
+    port: Number(url.port),
+    username: unescape(url.username),
+    password: unescape(url.password),
+    database: unescape(url.pathname.slice(1)),
+    ssl,
+    extra,
+  };
+  return Object.fromEntries(Object.entries(parts).filter(([, value]) => value));
+}
+
+function invalid(fault: string): GranaryError {
+  return new GranaryError('GRANARY_INVALID_OPTIONS', `The option "database" ${fault}.`);
+}

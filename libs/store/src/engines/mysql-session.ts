@@ -1,0 +1,88 @@
+import { Deferred, formatDuration, ignore } from '@granary/core';
+import type { PoolConnection } from 'mysql2';
+import type { QueryRunner } from 'typeorm';
+import { DatabaseError, type Fault, type Result, type Session, type Writer } from './engine';
+
+// Hex doubles the size of a piece, and MariaDB takes 16 MiB in one packet.
+const QUERY_CHARACTERS = 3 * 1024 * 1024;
+
+const DUPLICATE_KEY = 1062;
+// Too many connections, shutdown, lock wait, deadlock, read-only (3), interrupted, killed, idle for too long.
+const PASSING_ERRORS = new Set([1040, 1053, 1205, 1213, 1290, 1792, 1836, 1317, 1927, 4031]);
+
+/** One pooled connection. A link that hangs or breaks is destroyed, never handed back to the pool. */
+export class MysqlSession implements Session, Writer {
+  private isClosed = false;
+
+  constructor(
+    private readonly runner: QueryRunner,
+    private readonly timeoutMs: number,
+    private readonly onClose: () => void = ignore,
+  ) {}
+
+  async query(sql: string): Promise<Result> {
+    const answer = new Deferred<Result>();
+    const timer = setTimeout(
+      () => answer.reject(new Error(`no answer came within ${formatDuration(this.timeoutMs)}`)),
+      this.timeoutMs,
+    ).unref();
+    try {
+      if (this.isClosed) throw new Error('the connection is closed');
+      this.runner.query(sql, undefined, true).then(answer.resolve, answer.reject);
+      return await answer.promise;
+    } catch (error) {
+      const fault = faultOf(error);
+      if (fault === 'passing') this.close();
+      throw new DatabaseError(error, fault);
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  async transact(statements: string[]): Promise<void> {
+    try {
+      // One string where it fits: a process that pauses between two queries keeps its locks.
+      for (const query of pack(['BEGIN', ...statements, 'COMMIT'])) await this.query(query);
+    } catch (error) {
+      // The transaction is still open, and the next BEGIN would commit half of it.
+      await this.query('ROLLBACK').catch(() => this.close());
+      throw error;
+    }
+  }
+
+  /** For a connection whose session has not been changed. */
+  release(): void {
+    if (!this.isClosed) void this.runner.release();
+  }
+
+  close(): void {
+    if (this.isClosed) return;
+    this.isClosed = true;
+    this.onClose();
+    this.runner.connect().then(destroy, ignore);
+  }
+}
+
+/** The driver's own `destroy` only half closes the socket, and waits for a peer that may be gone. */
+function destroy(connection: PoolConnection & { stream?: { destroy(): void } }): void {
+  connection.destroy();
+  connection.stream?.destroy();
+}
+
+function faultOf(error: unknown): Fault {
+  const { errno = 0, sqlState } = error as { errno?: number; sqlState?: string };
+  if (errno === DUPLICATE_KEY) return 'duplicate';
+  return sqlState && !PASSING_ERRORS.has(errno) ? 'refused' : 'passing';
+}
+
+function* pack(statements: string[]): Generator<string> {
+  let query = '';
+  for (const statement of statements) {
+    if (query && query.length + statement.length > QUERY_CHARACTERS) {
+      yield query;
+      query = '';
+    }
+    query += query ? `;${statement}` : statement;
+  }
+  yield query;
+}

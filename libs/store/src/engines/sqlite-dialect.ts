@@ -1,0 +1,36 @@
+import { type Dialect, hexLiteral } from './engine';
+
+export const sqliteDialect: Dialect = {
+  now: "CAST(unixepoch('subsec') * 1000 AS INTEGER)",
+  orderedJoin: 'CROSS JOIN',
+
+  literal: (cell) => (cell === null || typeof cell === 'number' ? String(cell) : hexLiteral(cell)),
+
+  useIndex: (name) => `INDEXED BY ${name}`,
+
+  // The column takes no NULL.
+  updateOrAbort: (table, column, value, row, condition) =>
+    `UPDATE ${table} SET ${column} = iif(${condition}, ${value}, NULL) WHERE ${row}`,
+
+  onConflict(table, columns) {
+    if (columns.length === 0) return 'ON CONFLICT DO NOTHING';
+    const version = table.version && table.column(table.version);
+    const assignments = columns.map((column) => `${column} = excluded.${column}`).join();
+    return `ON CONFLICT DO UPDATE SET ${assignments}${version ? ` WHERE ${version} <> excluded.${version}` : ''}`;
+  },
+
+  updateRows: (table, matched, assigned, rows) =>
+    rows
+      .map((row) => {
+        const assignments = equalities(assigned, row.slice(matched.length)).join();
+        return `UPDATE ${table} SET ${assignments} WHERE ${equalities(matched, row).join(' AND ')}`;
+      })
+      .join(';'),
+
+  deleteRows: (table, matched, rows) =>
+    rows.map((row) => `DELETE FROM ${table} WHERE ${equalities(matched, row).join(' AND ')}`).join(';'),
+};
+
+function equalities(columns: string[], literals: string[]): string[] {
+  return columns.map((column, index) => `${column} = ${literals[index]}`);
+}

@@ -1,0 +1,85 @@
+import { Batcher, type Clock, type GrainId, grainPath, groupBy } from '@granary/core';
+import type { Database } from '../database';
+import type { Change } from '../schema/table';
+import { inbox, type InboxRow, messageIds } from '../schema/tables';
+import { batchedLookup, isOneOf, KEYS_PER_QUERY } from './lookup';
+
+const PAGE_ROWS = 1000;
+const BY_GRAIN = 'granary_inbox_by_type';
+
+/** The due time of a message that has failed and waits for an operator. */
+const NEVER = Number.MAX_SAFE_INTEGER;
+
+const reschedule = inbox.updateWhere(['id'], ['dueAt', 'error']);
+
+export interface InboxPage {
+  readonly messages: InboxRow[];
+  readonly hasMore: boolean;
+}
+
+export class InboxStore {
+  private readonly reads = new Batcher((grains: GrainId[]) => this.readDue(grains), KEYS_PER_QUERY);
+  private readonly findMessageId: (key: { id: string }) => Promise<unknown>;
+
+  constructor(
+    private readonly database: Database,
+    private readonly clock: Clock,
+  ) {
+    this.findMessageId = batchedLookup(
+      ({ id }: { id: string }) => id,
+      (keys) => database.find(messageIds, database.sql`id IN (${keys.map(({ id }) => id)})`),
+    );
+  }
+
+  /** The start of what is due for a grain. Ids become visible out of order, so no cursor is kept. */
+  async dueFor(grain: GrainId): Promise<InboxPage> {
+    const { byGrain, isCut } = await this.reads.add(grain);
+    return { messages: inOrderOfArrival(byGrain.get(grainPath(grain)) ?? []), hasMore: isCut };
+  }
+
+  setAside({ id }: InboxRow, error: string): Change {
+    return reschedule({ id }, { dueAt: NEVER, error });
+  }
+
+  putBack({ id }: InboxRow): Change {
+    return reschedule({ id }, { dueAt: 0, error: null });
+  }
+
+  failed(filter: Partial<GrainId> & { id?: number; afterId?: number }, limit: number): Promise<InboxRow[]> {
+    const { sql } = this.database;
+    let condition = sql`due_at = ${NEVER} AND id > ${filter.afterId ?? 0}`;
+    if (filter.id !== undefined) condition = sql`${condition} AND id = ${filter.id}`;
+    if (filter.type !== undefined) condition = sql`${condition} AND type = ${filter.type}`;
+    if (filter.key !== undefined) condition = sql`${condition} AND \`key\` = ${filter.key}`;
+    return this.database.find(inbox, sql`${condition} ORDER BY id LIMIT ${limit}`);
+  }
+
+  async hasSeen(messageId: string): Promise<boolean> {
+    return (await this.findMessageId({ id: messageId })) !== undefined;
+  }
+
+  /** Changes that forget some of the message ids whose window has closed. */
+  async expiredMessageIds(): Promise<Change[]> {
+    const { sql, now } = this.database;
+    const rows = await this.database.find(messageIds, sql`expires_at < ${now} ORDER BY expires_at LIMIT ${PAGE_ROWS}`);
+    return rows.map((row) => messageIds.delete(row));
+  }
+
+  private async readDue(grains: GrainId[]): Promise<{ byGrain: Map<string, InboxRow[]>; isCut: boolean }> {
+    const { database } = this;
+    const isDue = database.sql`${isOneOf(grains, database)} AND due_at <= ${Math.floor(this.clock.now())}`;
+    // A grain that is cut off asks again at once, and the grains that filled this page are busy then.
+    const page = database.sql`${isDue} ORDER BY type, \`key\`, due_at, id LIMIT ${PAGE_ROWS}`;
+    const rows = await database.find(inbox, page, BY_GRAIN);
+    return { byGrain: groupBy(rows, grainPath), isCut: rows.length === PAGE_ROWS };
+  }
+}
+
+/** Merges scheduled messages, by their due time, into the immediate ones, which keep their order. */
+function inOrderOfArrival(rows: InboxRow[]): InboxRow[] {
+  let latest = 0;
+  return rows
+    .map((row) => ({ row, arrival: row.dueAt > 0 ? row.dueAt : (latest = Math.max(latest, row.sentAt)) }))
+    .sort((a, b) => a.arrival - b.arrival)
+    .map(({ row }) => row);
+}

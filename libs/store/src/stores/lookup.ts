@@ -1,0 +1,23 @@
+import { Batcher, type GrainId, groupBy } from '@granary/core';
+import type { Database, Sql } from '../database';
+
+export const KEYS_PER_QUERY = 500;
+
+/** Makes a lookup by key, of which all that are wanted at one time share a query. */
+export function batchedLookup<Key, Row extends Key>(
+  identify: (key: Key) => string,
+  find: (keys: Key[]) => Promise<Row[]>,
+): (key: Key) => Promise<Row | undefined> {
+  const batcher = new Batcher(
+    async (keys: Key[]) => new Map((await find(keys)).map((row) => [identify(row), row])),
+    KEYS_PER_QUERY,
+  );
+  return async (key) => (await batcher.add(key)).get(identify(key));
+}
+
+export function isOneOf(grains: GrainId[], database: Database): Sql {
+  const byType = [...groupBy(grains, ({ type }) => type)];
+  return database.anyOf(
+    byType.map(([type, ids]) => database.sql`type = ${type} AND \`key\` IN (${ids.map(({ key }) => key)})`),
+  );
+}
