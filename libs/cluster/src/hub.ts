@@ -1,0 +1,152 @@
+import {
+  beforeDeadline,
+  Declined,
+  type Describe,
+  ErrorCodec,
+  formatDuration,
+  type GrainId,
+  GranaryError,
+  HubClock,
+  ignore,
+  monotonicClock,
+  ValueCodec,
+} from '@granary/core';
+import type { Database } from '@granary/store';
+import { type Broker, Messenger, PublicServer, Subjects } from '@granary/transport';
+import { Directory } from './map/directory';
+import type { HubSettings } from './settings';
+import { Silo } from './silo';
+
+const NOTICE_TIMEOUT_MS = 1000;
+
+/** Runs here or in another process. Its request and result are plain JSON. */
+export type RemoteService<Request, Result> = (request: Request, describe: Describe) => Promise<Result>;
+
+/** One process's connection to its hub. */
+export class Hub {
+  readonly clock = new HubClock();
+  readonly values: ValueCodec;
+  readonly errors: ErrorCodec;
+  readonly subjects: Subjects;
+  readonly messenger: Messenger;
+  readonly publicServer: PublicServer;
+  readonly directory: Directory;
+  /** Absent in a process on NATS alone. */
+  readonly silo?: Silo;
+  /** While `closing`, calls do not wait for silos that are away. */
+  phase: 'serving' | 'closing' | 'closed' = 'serving';
+
+  constructor(
+    readonly settings: HubSettings,
+    readonly broker: Broker,
+    database: Database | undefined,
+  ) {
+    this.values = new ValueCodec(settings.limits);
+    this.errors = new ErrorCodec(this.values);
+    this.subjects = new Subjects(settings.hub);
+    this.messenger = new Messenger(broker, this.subjects, this.errors);
+    this.publicServer = new PublicServer(broker, this.subjects, this.values);
+    this.directory = new Directory(this.messenger);
+    this.silo = database && new Silo(this, database);
+  }
+
+  /** The deadline, on the monotonic clock, of a call that is made now. */
+  callDeadline(): number {
+    return monotonicClock.now() + this.settings.callTimeoutMs;
+  }
+
+  /** Repeats an attempt for as long as it is known not to have run. */
+  async persist<T>(deadline: number, describe: Describe, attempt: () => Promise<T>): Promise<T> {
+    for (;;) {
+      try {
+        return await attempt();
+      } catch (error) {
+        await this.pauseAfter(error, deadline, describe);
+      }
+    }
+  }
+
+  /** Resolves when it is time to try again, or else throws what the caller is to see. */
+  async pauseAfter(error: unknown, deadline: number, describe: Describe): Promise<void> {
+    if (!(error instanceof Declined)) throw error;
+    const refuse = (why: string): never => {
+      throw new GranaryError(
+        'GRANARY_UNAVAILABLE',
+        `Gave up on ${describe()} ${why}: ${error.reason}. It did not run.`,
+      );
+    };
+    if (this.phase === 'closed') refuse('because Granary has stopped');
+    await this.directory.pause();
+    if (monotonicClock.now() >= deadline) refuse(`after ${formatDuration(this.settings.callTimeoutMs)} (callTimeout)`);
+  }
+
+  /** Gives a function that has the request served: here, if this is a silo with a lease, or else by one that is. */
+  siloService<Request, Result>(
+    name: string,
+    serveWith: (silo: Silo) => (request: Request) => Promise<Result>,
+  ): RemoteService<Request, Result> {
+    const { silo, subjects } = this;
+    return this.service(name, silo && serveWith(silo), () => (silo?.member ? undefined : subjects.anySilo));
+  }
+
+  /** The address of a key's owner. Throws `Declined` while there is none. */
+  addressOfOwner(type: string, key: string): string {
+    const { map } = this.directory;
+    if (this.phase === 'closing' && map.candidatesFor(type).length === 0) {
+      throw new GranaryError(
+        'GRANARY_UNAVAILABLE',
+        `The last silo that hosts "${type}" is stopping. The call did not run.`,
+      );
+    }
+    const address = map.addressOfOwner(type, key);
+    if (!address) throw new Declined(`no silo that hosts "${type}" is up`);
+    return address;
+  }
+
+  /** Gives a function that has the request served by the owner of its key. `serve` declines if that is not this silo. */
+  ownerService<Request extends GrainId, Result>(
+    name: string,
+    serve: (request: Request) => Promise<Result>,
+  ): RemoteService<Request, Result> {
+    return this.service(name, serve, ({ type, key }) =>
+      this.silo?.ownership.partitionFor(type, key)?.member.isLive ? undefined : this.addressOfOwner(type, key),
+    );
+  }
+
+  /** Gives a function that tells a key's owner something that it would find out anyway, only later. */
+  ownerNotice<Notice>(
+    name: string,
+    receive: (notice: Notice) => void,
+  ): (type: string, key: string, notice: Notice) => void {
+    const { messenger, directory } = this;
+    messenger.serve(name, (notice: Notice) => {
+      receive(notice);
+      return 'null';
+    });
+    return (type, key, notice) => {
+      if (this.silo?.ownership.partitionFor(type, key)) return receive(notice);
+      const address = directory.map.addressOfOwner(type, key);
+      const deadline = monotonicClock.now() + NOTICE_TIMEOUT_MS;
+      if (address) messenger.call(address, name, JSON.stringify(notice), deadline, String).catch(ignore);
+    };
+  }
+
+  /** `addressFor` gives no address for a request that is to be served here. */
+  private service<Request, Result>(
+    name: string,
+    serve: ((request: Request) => Promise<Result>) | undefined,
+    addressFor: (request: Request) => string | undefined,
+  ): RemoteService<Request, Result> {
+    const { messenger } = this;
+    if (serve) messenger.serve(name, async (request: Request) => JSON.stringify((await serve(request)) ?? null));
+    return (request, describe) => {
+      const deadline = this.callDeadline();
+      return this.persist(deadline, describe, () => {
+        const address = addressFor(request);
+        return address
+          ? (messenger.call(address, name, JSON.stringify(request), deadline, describe) as Promise<Result>)
+          : beforeDeadline(serve!(request), deadline, describe);
+      });
+    };
+  }
+}

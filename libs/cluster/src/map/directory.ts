@@ -1,0 +1,111 @@
+import { Batcher, Chore, deadlines, Deferred, monotonicClock } from '@granary/core';
+import type { Messenger } from '@granary/transport';
+import { EMPTY_MAP, HubMap, type MapData } from './hub-map';
+
+const ASK_TIMEOUT_MS = 2000;
+const POLL_INTERVAL_MS = 3000;
+const PAUSE_MS = 100;
+// A silo that leaves has answered everything, but the news of its leaving can overtake the answers.
+const LAST_ANSWERS_MS = 1000;
+const NO_DATA = new Uint8Array();
+
+/** This process's copy of the map. It may be behind: a silo declines what it does not own, and the caller looks again. */
+export class Directory {
+  map: HubMap;
+  /** A silo reads the database, while it can. Everyone else asks a silo. */
+  readLocally?: () => Promise<MapData>;
+  private readonly refreshes = new Batcher<void, boolean>(() => this.fetch());
+  private readonly polls = new Chore('Reading the map', POLL_INTERVAL_MS, async () => void (await this.refresh()));
+  private readonly listeners: (() => void)[] = [];
+  private readonly newsSubject: string;
+  private isNewsDue = false;
+  private paused?: Deferred;
+
+  constructor(private readonly messenger: Messenger) {
+    const { broker, subjects } = messenger;
+    this.map = new HubMap(EMPTY_MAP, subjects);
+    this.newsSubject = subjects.internal('map');
+    broker.subscribe(this.newsSubject, () => this.polls.runSoon());
+    broker.onReconnect(() => this.polls.runSoon());
+  }
+
+  start(): void {
+    this.polls.start();
+  }
+
+  stop(): Promise<void> {
+    return this.polls.stop();
+  }
+
+  onChange(listener: () => void): void {
+    this.listeners.push(listener);
+  }
+
+  /** Has every process of the hub read the map again. The changes of one commit are one piece of news. */
+  announceChange(): void {
+    if (this.isNewsDue) return;
+    this.isNewsDue = true;
+    process.nextTick(() => {
+      this.isNewsDue = false;
+      this.messenger.broker.publish(this.newsSubject, NO_DATA);
+    });
+  }
+
+  /** Tells whether a map that is newer than this call could be had. */
+  refresh(): Promise<boolean> {
+    return this.refreshes.add();
+  }
+
+  /** A short wait before trying again, cut short by a new map. Waiters share it, and so wake in their order. */
+  pause(): Promise<void> {
+    if (this.paused) return this.paused.promise;
+    const paused = (this.paused = new Deferred());
+    setTimeout(() => this.paused === paused && this.resume(), PAUSE_MS);
+    this.polls.runSoon();
+    return paused.promise;
+  }
+
+  adopt(data: MapData): HubMap {
+    const previous = this.map;
+    if (data.fingerprint === previous.data.fingerprint) return previous;
+    this.map = new HubMap(data, this.messenger.subjects);
+    for (const { node } of previous.data.members) if (!this.map.hasNode(node)) this.abandonSoon(node);
+    for (const listener of this.listeners) listener();
+    this.resume();
+    return this.map;
+  }
+
+  async askAnySilo(): Promise<MapData> {
+    const { messenger, map } = this;
+    const deadline = monotonicClock.now() + ASK_TIMEOUT_MS;
+    const known = JSON.stringify(map.data.fingerprint);
+    const newer = await messenger.call(
+      messenger.subjects.anySilo,
+      'map',
+      known,
+      deadline,
+      () => 'a request for the map',
+    );
+    return (newer as MapData | null) ?? map.data;
+  }
+
+  private async fetch(): Promise<boolean> {
+    try {
+      this.adopt(await (this.readLocally?.().catch(() => this.askAnySilo()) ?? this.askAnySilo()));
+      return true;
+    } catch {
+      return false;
+    }
+  }
+
+  private resume(): void {
+    this.paused?.resolve();
+    this.paused = undefined;
+  }
+
+  private abandonSoon(node: string): void {
+    const { messenger } = this;
+    const expire = (): void => void (this.map.hasNode(node) || messenger.abandon(messenger.subjects.node(node)));
+    deadlines.add({ expire }, monotonicClock.now() + LAST_ANSWERS_MS);
+  }
+}
