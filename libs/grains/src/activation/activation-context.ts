@@ -1,0 +1,68 @@
+import { GranaryError, parseKey } from '@granary/core';
+import { GrainContext, type GrainTimer, type TimerOptions } from '../api/grain-context';
+import { Grains } from '../api/grains';
+import type { Reminder, ReminderBook, ReminderSchedule } from '../api/reminder-types';
+import type { Activation } from './activation';
+import { ActivationLink } from './activation-link';
+import { Timer } from './timer';
+
+export class ActivationContext extends GrainContext {
+  #grains?: Grains;
+  readonly #activation: Activation;
+
+  constructor(activation: Activation) {
+    super();
+    this.#activation = activation;
+  }
+
+  get type(): string {
+    return this.#activation.type;
+  }
+
+  get key(): string {
+    return this.#activation.key;
+  }
+
+  get grains(): Grains {
+    return (this.#grains ??= new Grains(new ActivationLink(this.#activation)));
+  }
+
+  deactivateOnIdle(): void {
+    void this.#activation.deactivate('requested');
+  }
+
+  registerTimer(callback: () => unknown, options: TimerOptions): GrainTimer {
+    this.#activation.requireAlive('start a timer');
+    if (typeof callback !== 'function') throw new GranaryError('GRANARY_INVALID_ARGUMENT', 'A timer needs a callback.');
+    return new Timer(this.#activation, callback, options);
+  }
+
+  // These two stage at once, so that they belong to the turn even if they are not awaited.
+
+  registerOrUpdateReminder(name: string, schedule: ReminderSchedule): Promise<Reminder> {
+    return new Promise((resolve) => resolve(this.#reminders.register(parseReminderName(name), schedule)));
+  }
+
+  unregisterReminder(reminder: string | Pick<Reminder, 'name'>): Promise<void> {
+    const name = typeof reminder === 'object' ? reminder?.name : reminder;
+    return new Promise((resolve) => resolve(this.#reminders.unregister(parseReminderName(name))));
+  }
+
+  async getReminder(name: string): Promise<Reminder | undefined> {
+    return this.#reminders.get(parseReminderName(name));
+  }
+
+  async getReminders(): Promise<Reminder[]> {
+    return this.#reminders.list();
+  }
+
+  get #reminders(): ReminderBook {
+    const activation = this.#activation;
+    if (!activation.transaction) activation.requireWriter('have reminders');
+    return activation.runtime.reminderBookOf(activation);
+  }
+}
+
+export function parseReminderName(name: unknown): string {
+  return parseKey(name, 'The name of a reminder');
+}

@@ -1,0 +1,40 @@
+import type { GrainId } from '@granary/core';
+import type { CallTarget, GrainLink, SignalOptions } from '../api/grains';
+import type { Activation } from './activation';
+import { type CallChain, NO_CHAIN } from './turn';
+
+// Calls that are not awaited can pass a chain on for ever.
+const LONGEST_CHAIN = 64;
+
+/** `ctx.grains`: it knows which turn is calling, and what that turn has seen. */
+export class ActivationLink implements GrainLink {
+  constructor(private readonly activation: Activation) {}
+
+  async call(target: CallTarget, method: string, args: unknown[]): Promise<unknown> {
+    const { activation } = this;
+    activation.requireAlive('make a call');
+    const after = activation.transaction?.confirmed();
+    return activation.runtime.router.call(target, method, args, { chain: this.chain(), isOwn: true, after });
+  }
+
+  async signal(target: GrainId, method: string, args: unknown[], options: SignalOptions | undefined): Promise<void> {
+    const { activation } = this;
+    const { signals } = activation.runtime;
+    return activation.transaction
+      ? signals.stage(activation, signals.prepare(target, method, args, options))
+      : signals.send(signals.prepare(target, method, args, options));
+  }
+
+  async broadcast(target: GrainId, method: string, args: unknown[]): Promise<void> {
+    const { activation } = this;
+    activation.requireAlive('broadcast');
+    return activation.runtime.broadcasts.send(target, method, args, activation.transaction?.confirmed());
+  }
+
+  private chain(): CallChain {
+    const { type, key, currentTurn: turn } = this.activation;
+    return turn
+      ? [...turn.chain.slice(1 - LONGEST_CHAIN), { type, key, method: turn.name, turnId: turn.id }]
+      : NO_CHAIN;
+  }
+}

@@ -1,0 +1,75 @@
+import { Declined, describeGrain, log, messageOf, oneLine } from '@granary/core';
+import { loadValue } from '@granary/store';
+import type { DeactivationReason, OnActivate, OnDeactivate } from '../api/lifecycle';
+import type { StateDefinition } from '../grain-type';
+import type { Activation } from './activation';
+import { ActivationContext } from './activation-context';
+import { StateCell } from './state-cell';
+import { type CallChain, Turn } from './turn';
+
+/** Loads the state, constructs the instance and runs its hook. */
+export class ActivateTurn extends Turn {
+  readonly isAbandoned = false;
+
+  constructor(
+    private readonly activation: Activation,
+    chain: CallChain,
+  ) {
+    super('onActivate', 'solo', chain);
+  }
+
+  async run(activation: Activation): Promise<void> {
+    const { definition, transaction } = activation;
+    const state = definition.state && (transaction!.state = await loadState(activation, definition.state));
+    activation.requireAlive('activate');
+    const instance: Partial<OnActivate> = await definition.create(new ActivationContext(activation), state);
+    activation.instance = instance;
+    await instance.onActivate?.();
+  }
+
+  succeed(): void {}
+
+  fail(error: unknown): void {
+    const { activation } = this;
+    if (activation.hasActivated) return;
+    if (!(error instanceof Declined)) log.error(`${describeGrain(activation)} failed to activate: ${oneLine(error)}`);
+    for (const waiting of activation.mailbox.takeAll()) waiting.fail(error);
+    activation.drop(error);
+  }
+}
+
+export class DeactivateTurn extends Turn {
+  readonly isAbandoned = false;
+
+  constructor(
+    private readonly activation: Activation,
+    private readonly reason: DeactivationReason,
+  ) {
+    super('onDeactivate', 'solo');
+  }
+
+  run({ instance }: Activation): unknown {
+    return (instance as Partial<OnDeactivate>).onDeactivate?.(this.reason);
+  }
+
+  succeed(): void {
+    this.activation.retire();
+  }
+
+  fail(error: unknown): void {
+    log.error(`${describeGrain(this.activation)}.onDeactivate failed: ${oneLine(error)}`);
+    this.activation.retire();
+  }
+}
+
+async function loadState(activation: Activation, definition: StateDefinition): Promise<StateCell<unknown>> {
+  const { database, states } = activation.runtime.storage!;
+  let stored, text;
+  try {
+    stored = (await states.find(activation))?.value;
+    text = stored && (await loadValue(stored, database));
+  } catch (error) {
+    throw new Declined(messageOf(error));
+  }
+  return new StateCell(activation, definition, stored, text);
+}

@@ -1,0 +1,106 @@
+import { describeGrain, GranaryError, isPromiseLike } from '@granary/core';
+import { type Change, discardValue, states, type StoredValue, storeValue } from '@granary/store';
+import type { DeepReadonly, GrainState } from '../api/grain-state';
+import type { StateDefinition } from '../grain-type';
+import type { Activation } from './activation';
+
+const UNREAD = Symbol('unread');
+
+/**
+ * The text of the last commit is the truth, and the value is read from it anew after each. So an undo is free, and
+ * the value is the same before and after a restart.
+ */
+export class StateCell<T> implements GrainState<T> {
+  private current: T | typeof UNREAD = UNREAD;
+  private staged?: 'written' | 'cleared';
+
+  constructor(
+    private readonly activation: Activation,
+    private readonly definition: StateDefinition<T>,
+    private stored: StoredValue | undefined,
+    private text: string | undefined,
+  ) {
+    if (text !== undefined && definition.upgrade) this.text = this.encode(definition.upgrade(this.read()));
+    this.undo();
+  }
+
+  get value(): DeepReadonly<T> {
+    return this.read() as DeepReadonly<T>;
+  }
+
+  get exists(): boolean {
+    return this.staged ? this.staged === 'written' : this.text !== undefined;
+  }
+
+  update(change: (value: T) => unknown): void {
+    this.activation.requireWriter('change its state');
+    const value = this.read();
+    this.staged = 'written';
+    if (!isPromiseLike(change(value))) return;
+    throw new GranaryError(
+      'GRANARY_INVALID_ARGUMENT',
+      'The callback of state.update() must not be async. Await first.',
+    );
+  }
+
+  set(value: T | DeepReadonly<T>): void {
+    this.activation.requireWriter('change its state');
+    this.current = this.copy(value as T);
+    this.staged = 'written';
+  }
+
+  clear(): void {
+    this.activation.requireWriter('clear its state');
+    this.current = this.initial();
+    this.staged = 'cleared';
+  }
+
+  async write(): Promise<void> {
+    await this.activation.commitEarly();
+  }
+
+  /** Adds what has been staged to the changes. If the value cannot be stored, it throws and adds nothing. */
+  flush(changes: Change[]): void {
+    if (!this.staged) return;
+    const text = this.staged === 'written' ? this.encode(this.read()) : undefined;
+    this.undo();
+    if (text === this.text) return;
+    const { type, key, runtime } = this.activation;
+    discardValue(this.stored, changes);
+    this.text = text;
+    const value = (this.stored = text === undefined ? undefined : storeValue(text, changes));
+    const updatedAt = Math.floor(runtime.hub.clock.now());
+    changes.push(value === undefined ? states.delete({ type, key }) : states.put({ type, key, value, updatedAt }));
+  }
+
+  undo(): void {
+    this.current = UNREAD;
+    this.staged = undefined;
+  }
+
+  private read(): T {
+    if (this.current !== UNREAD) return this.current;
+    const { values } = this.activation.runtime.hub;
+    return (this.current = this.text === undefined ? this.initial() : (values.decode(this.text) as T));
+  }
+
+  /** A copy, in case the factory gives every grain the same object. */
+  private initial(): T {
+    return this.copy(this.definition.initial());
+  }
+
+  private copy(value: T): T {
+    return this.activation.runtime.hub.values.copy(value, () => this.describe());
+  }
+
+  private encode(value: T): string {
+    return this.activation.runtime.hub.values.encode(
+      value,
+      () => `${this.describe()} (the method ran, and was undone)`,
+    );
+  }
+
+  private describe(): string {
+    return `the state of ${describeGrain(this.activation)}`;
+  }
+}

@@ -1,0 +1,42 @@
+import type { DueTime, Duration } from '@granary/core';
+import type { Grains } from './grains';
+import type { Reminder, ReminderSchedule } from './reminder-types';
+
+export interface TimerOptions {
+  /** The first tick. Default: one period from now. */
+  dueTime?: DueTime;
+  /** Counts from the end of the callback. Without it the timer ticks once. */
+  period?: Duration;
+  /** Ticks count as use, and so keep the grain from going idle. */
+  keepAlive?: boolean;
+  /** Ticks may run between the awaits of other calls. */
+  interleave?: boolean;
+}
+
+export interface GrainTimer {
+  dispose(): void;
+}
+
+/** What a grain or a stateless worker knows of itself and may ask of Granary. Inject it in the constructor. */
+export abstract class GrainContext {
+  abstract readonly type: string;
+  abstract readonly key: string;
+  /** Calls made here are checked for cycles and wait for earlier commits. Signals commit with the turn. */
+  abstract readonly grains: Grains;
+
+  /** Ends this activation once its running turns have ended. Queued calls go to the next one. */
+  abstract deactivateOnIdle(): void;
+
+  /** The timer ends with this activation. Each tick is a turn, and a throw is logged. */
+  abstract registerTimer(callback: () => unknown, options: TimerOptions): GrainTimer;
+
+  /** Commits with the turn. It replaces the reminder of that name, unless both are the same cron definition. */
+  abstract registerOrUpdateReminder(name: string, schedule: ReminderSchedule): Promise<Reminder>;
+
+  /** Commits with the turn. No tick comes after that, not even one that is on its way. */
+  abstract unregisterReminder(reminder: string | Pick<Reminder, 'name'>): Promise<void>;
+
+  abstract getReminder(name: string): Promise<Reminder | undefined>;
+
+  abstract getReminders(): Promise<Reminder[]>;
+}

@@ -1,0 +1,35 @@
+import type { Hub } from '@granary/cluster';
+import { type GrainId, monotonicClock, parseKey } from '@granary/core';
+import type { CallChain } from '../activation/turn';
+import { type GrainType, methodOf } from '../grain-type';
+import { Call, describeCall } from './call';
+
+// The host's own timeout says whether the method started, so it gets the chance to arrive first.
+const ANSWER_GRACE_MS = 250;
+
+/** A call between processes. It carries the time that is left, since their clocks differ. */
+export type WireCall = [type: string, key: string, method: string, args: unknown[], leftMs: number, chain: CallChain];
+
+export interface EncodedCall extends GrainId {
+  readonly method: string;
+  readonly encodedArgs: string;
+  readonly chain: CallChain;
+  readonly deadline: number;
+}
+
+/** Gives the parsed reply. */
+export function sendCall(hub: Hub, address: string, service: string, call: EncodedCall): Promise<unknown> {
+  const { type, key, method, encodedArgs, chain, deadline } = call;
+  const leftMs = Math.ceil(deadline - monotonicClock.now());
+  const links = chain.length > 0 ? JSON.stringify(chain) : '[]';
+  const body = `["${type}",${JSON.stringify(key)},${JSON.stringify(method)},${encodedArgs},${leftMs},${links}]`;
+  return hub.messenger.call(address, service, body, deadline + ANSWER_GRACE_MS, () => describeCall(call, method));
+}
+
+export function receiveCall({ values }: Hub, definition: GrainType, wire: WireCall): Call {
+  const [type, key, method, json, leftMs, chain] = wire;
+  const args = values.reviveArguments(json, () => `the arguments of ${describeCall({ type, key }, method)}`);
+  const deadline = monotonicClock.now() + leftMs;
+  const request = { type, key: parseKey(key), args, chain, deadline, isOwn: false, isRemote: true };
+  return new Call(request, methodOf(definition, method), values);
+}

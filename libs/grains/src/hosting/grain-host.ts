@@ -1,0 +1,71 @@
+import type { Partition, PartitionHost, Silo, VacateReason } from '@granary/cluster';
+import { getOrCreate } from '@granary/core';
+import type { Activation } from '../activation/activation';
+import type { Turn } from '../activation/turn';
+import type { Call } from '../calls/call';
+import type { GrainRuntime } from '../grain-runtime';
+import type { GrainType } from '../grain-type';
+import type { Host } from './host';
+import { Residence } from './residence';
+
+/** The grains of one type, in the partitions that this silo owns. */
+export class GrainHost implements Host, PartitionHost {
+  private readonly residences = new Map<Partition, Residence>();
+
+  constructor(
+    private readonly runtime: GrainRuntime,
+    readonly definition: GrainType,
+    private readonly silo: Silo,
+  ) {}
+
+  partitionFor(key: string): Partition | undefined {
+    return this.silo.ownership.partitionFor(this.definition.name, key);
+  }
+
+  serves(key: string, isOwn: boolean): boolean {
+    const partition = this.partitionFor(key);
+    return partition !== undefined && partition.member.isLive && (isOwn || !partition.isKept);
+  }
+
+  accept(call: Call): void {
+    this.submit(call.request.key, call);
+  }
+
+  submit(key: string, turn: Turn): void {
+    const partition = this.partitionFor(key);
+    if (!partition || partition.state === 'gone') return turn.decline('the silo that it reached does not own it');
+    getOrCreate(this.residences, partition, () => new Residence(this.runtime, this.definition, partition)).submit(
+      key,
+      turn,
+    );
+  }
+
+  *activations(): Iterable<Activation> {
+    for (const { activations } of this.residences.values()) yield* activations.values();
+  }
+
+  onAcquired(): void {
+    for (const partition of this.residences.keys()) if (partition.state === 'gone') this.residences.delete(partition);
+    this.runtime.inbox?.sweepSoon();
+  }
+
+  isVacant(partition: Partition): boolean {
+    return !this.residences.get(partition)?.activations.size;
+  }
+
+  async vacate(partition: Partition, reason: VacateReason): Promise<void> {
+    await Promise.all(this.activationsIn(partition).map((activation) => activation.deactivate(reason)));
+  }
+
+  abandon(partition: Partition): void {
+    for (const activation of this.activationsIn(partition)) {
+      for (const turn of activation.mailbox.takeAll()) turn.decline('its silo has given it up');
+      activation.drop('its silo has given it up');
+    }
+    this.residences.delete(partition);
+  }
+
+  private activationsIn(partition: Partition): Activation[] {
+    return [...(this.residences.get(partition)?.activations.values() ?? [])];
+  }
+}

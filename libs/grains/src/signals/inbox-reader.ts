@@ -1,0 +1,123 @@
+import type { Hub, Silo } from '@granary/cluster';
+import { Chore, type GrainId, grainPath, ignore } from '@granary/core';
+import {
+  bytesInPieces,
+  DUE_HORIZON_MS,
+  DueLoader,
+  inbox,
+  type InboxRow,
+  type InboxStore,
+  loadValue,
+  Sql,
+} from '@granary/store';
+import type { GrainHost } from '../hosting/grain-host';
+import { Delivery, SignalTurn } from './signal-turn';
+
+const MAX_READING_GRAINS = 20_000;
+const LARGE_VALUES_PER_READ_BYTES = 32 * 1024 * 1024;
+const FORGET_INTERVAL_MS = 10_000;
+
+type Wake = GrainId & { dueAt: number };
+
+/** Feeds the grains that this silo owns from their inboxes. */
+export class InboxReader {
+  /** For each grain whose inbox is being read, whether more has arrived since. */
+  private readonly reading = new Map<string, { hasNews: boolean }>();
+  private readonly loader: DueLoader<InboxRow, GrainId>;
+  private readonly notify: (type: string, key: string, wake: Wake) => void;
+  private readonly forgetting = new Chore('Forgetting old message ids', FORGET_INTERVAL_MS, () => this.forgetOldIds());
+
+  constructor(
+    private readonly hub: Hub,
+    private readonly silo: Silo,
+    private readonly store: InboxStore,
+    private readonly hosts: ReadonlyMap<string, GrainHost>,
+  ) {
+    this.loader = new DueLoader(silo.database, hub.clock, {
+      table: inbox,
+      columns: ['type', 'key'],
+      type: new Sql('r.type'),
+      owner: () => silo.member?.id,
+      targetOf: ({ type, key }) => ({ type, key }),
+      identify: grainPath,
+      fire: (grain) => this.read(grain),
+    });
+    this.notify = hub.ownerNotice('inbox', ({ dueAt, ...grain }: Wake) => this.loader.expect(grain, dueAt));
+  }
+
+  start(): void {
+    if (this.hosts.size > 0) this.loader.start();
+    this.forgetting.start();
+  }
+
+  async stop(): Promise<void> {
+    await Promise.all([this.loader.stop(), this.forgetting.stop()]);
+  }
+
+  sweepSoon(): void {
+    this.loader.sweepSoon();
+  }
+
+  /** Tells the grain's owner of a message that has been committed. */
+  wake({ type, key }: GrainId, dueAt: number): void {
+    if (dueAt <= this.hub.clock.now() + DUE_HORIZON_MS) this.notify(type, key, { type, key, dueAt });
+  }
+
+  private read(grain: GrainId): void {
+    const path = grainPath(grain);
+    const current = this.reading.get(path);
+    if (current) return void (current.hasNews = true);
+    const host = this.hosts.get(grain.type);
+    if (!host || this.reading.size >= MAX_READING_GRAINS) return;
+    const status = { hasNews: true };
+    this.reading.set(path, status);
+    // Whatever is left after a failure, the sweep finds again.
+    this.readUntilEmpty(grain, host, status).catch(ignore);
+  }
+
+  /** A read begins only once the removals of the last one are durable, so no message is seen twice. */
+  private async readUntilEmpty(grain: GrainId, host: GrainHost, status: { hasNews: boolean }): Promise<void> {
+    const partition = host.partitionFor(grain.key);
+    try {
+      while (status.hasNews && partition?.isServing) {
+        status.hasNews = false;
+        const { messages, hasMore } = await this.store.dueFor(grain);
+        const loaded = await this.withArguments(messages);
+        // It may have gone to another silo and come back.
+        if (!partition.isServing) return;
+        const handled = await this.deliver(loaded, host);
+        if (handled === 0 && messages.length > 0) return;
+        status.hasNews ||= hasMore || handled < messages.length;
+      }
+    } finally {
+      this.reading.delete(grainPath(grain));
+    }
+  }
+
+  private withArguments(messages: InboxRow[]): Promise<[InboxRow, string][]> {
+    let bytes = 0;
+    const end = messages.findIndex(({ args }) => (bytes += bytesInPieces(args)) > LARGE_VALUES_PER_READ_BYTES);
+    const taken = end < 0 ? messages : messages.slice(0, end + 1);
+    return Promise.all(taken.map(async (message) => [message, await loadValue(message.args, this.silo.database)]));
+  }
+
+  /** Gives the number of messages that have left the inbox. */
+  private async deliver(messages: [InboxRow, string][], host: GrainHost): Promise<number> {
+    const delivery = new Delivery();
+    for (const [message, encodedArgs] of messages) {
+      if (delivery.isHalted) break;
+      const turn = new SignalTurn(message, encodedArgs, delivery, this.store);
+      delivery.turns.push(turn);
+      host.submit(message.key, turn);
+    }
+    return (await Promise.all(delivery.turns.map(({ done }) => done.promise))).filter(Boolean).length;
+  }
+
+  private async forgetOldIds(): Promise<void> {
+    const { member } = this.silo;
+    const changes = member ? await this.store.expiredMessageIds() : [];
+    if (changes.length === 0) return;
+    await member!.pipeline.commit(changes);
+    this.forgetting.runSoon();
+  }
+}

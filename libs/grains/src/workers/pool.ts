@@ -1,0 +1,108 @@
+import type { GrainId } from '@granary/core';
+import { Activation, type Home } from '../activation/activation';
+import { cycleError, excludes, type Turn } from '../activation/turn';
+import { TurnQueue } from '../activation/turn-queue';
+import type { GrainRuntime } from '../grain-runtime';
+import type { GrainType } from '../grain-type';
+
+/** The activations of one stateless worker and key in this process. Work goes to the front, so the tail goes idle. */
+export class Pool implements Home, GrainId {
+  readonly activations: Activation[] = [];
+  /** Until then, the other processes are taken to be as full as this one. */
+  othersFullUntil = 0;
+  private readonly queue = new TurnQueue();
+  private isFeeding = false;
+  private nextShared = 0;
+
+  constructor(
+    readonly runtime: GrainRuntime,
+    readonly definition: GrainType,
+    readonly key: string,
+    private readonly onEmpty: () => void,
+  ) {}
+
+  get type(): string {
+    return this.definition.name;
+  }
+
+  get hasRoom(): boolean {
+    return !this.queue.first && (this.canGrow || this.firstIdle() !== undefined);
+  }
+
+  /** All that it has accepted and not finished. */
+  get turns(): Turn[] {
+    return [
+      ...this.activations.flatMap(({ mailbox }) => [...mailbox.running, ...mailbox.waiting]),
+      ...this.queue.waiting,
+    ];
+  }
+
+  submit(turn: Turn): void {
+    if (!this.queue.first && this.place(turn)) return;
+    const sharer = this.sharerFor(turn);
+    if (sharer) sharer.submit(turn);
+    else if (this.isWaitingFor(turn)) turn.fail(cycleError(turn, this));
+    else this.queue.add(turn, this, this.runtime.hub.settings.limits.maxQueuedCalls);
+  }
+
+  objectionTo(): undefined {
+    return undefined;
+  }
+
+  onIdle(): void {
+    // A worker that finishes at once comes back here.
+    if (this.isFeeding) return;
+    this.isFeeding = true;
+    while (this.queue.first && (this.canGrow || this.firstIdle())) this.place(this.queue.shift()!);
+    this.isFeeding = false;
+  }
+
+  onGone(activation: Activation, stillWaiting: Turn[]): void {
+    this.activations.splice(this.activations.indexOf(activation), 1);
+    for (const turn of stillWaiting) if (!turn.isAbandoned && !this.place(turn)) this.submit(turn);
+    this.onIdle();
+    if (this.activations.length === 0) this.onEmpty();
+  }
+
+  /** Takes back the calls that have not started and that came from other processes. */
+  declineOthersCalls(): void {
+    for (const turn of this.queue.takeAll()) {
+      if (turn.isOwn) this.queue.add(turn, this, Infinity);
+      else turn.decline('the worker that it reached is stopping');
+    }
+  }
+
+  private get canGrow(): boolean {
+    return this.activations.length < this.definition.maxLocalWorkers;
+  }
+
+  private firstIdle(): Activation | undefined {
+    return this.activations.find(({ isIdle }) => isIdle);
+  }
+
+  private place(turn: Turn): boolean {
+    let activation = this.firstIdle();
+    if (!activation && this.canGrow) {
+      this.activations.push((activation = new Activation(this, this.key)));
+      activation.activate(turn.chain);
+    }
+    activation?.submit(turn);
+    return activation !== undefined;
+  }
+
+  /** A busy activation that the turn may overlap with. They take turns. */
+  private sharerFor(turn: Turn): Activation | undefined {
+    if (turn.mode === 'exclusive' || (turn.mode === 'readOnly' && this.queue.first)) return undefined;
+    const willing = this.activations.filter(
+      ({ mailbox }) => !mailbox.isHeld && (turn.mode === 'interleave' || mailbox.admit(turn) === 'start'),
+    );
+    return willing[this.nextShared++ % willing.length];
+  }
+
+  /** Every activation is held by a turn that waits for this one. */
+  private isWaitingFor(turn: Turn): boolean {
+    return this.activations.every(({ mailbox }) =>
+      mailbox.callersOf(turn).some(({ mode }) => excludes(mode, turn.mode)),
+    );
+  }
+}

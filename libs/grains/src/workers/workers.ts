@@ -1,0 +1,63 @@
+import type { RemoteService, TypeDeclaration } from '@granary/cluster';
+import { Chore, Declined } from '@granary/core';
+import { receiveCall, type WireCall } from '../calls/wire';
+import type { GrainRuntime } from '../grain-runtime';
+import { declarationOf, type GrainType } from '../grain-type';
+import { Peers } from './peers';
+import { WorkerHost } from './worker-host';
+
+const DECLARE_INTERVAL_MS = 3000;
+
+/** All the stateless workers of this process. */
+export class Workers {
+  readonly hosts = new Map<string, WorkerHost>();
+  private readonly peers: Peers;
+  private readonly declare: RemoteService<TypeDeclaration[], void>;
+  // Without a database of its own, a process may be up before any silo that could record its types.
+  private readonly declarations = new Chore('Declaring workers', DECLARE_INTERVAL_MS, () => this.declareMissing());
+
+  constructor(
+    private readonly runtime: GrainRuntime,
+    definitions: GrainType[],
+  ) {
+    const { hub } = runtime;
+    this.peers = new Peers(hub);
+    for (const definition of definitions)
+      this.hosts.set(definition.name, new WorkerHost(runtime, definition, this.peers));
+    this.declare = hub.siloService('declare', (silo) => (types) => silo.declare(types, silo.liveMember));
+    hub.messenger.serve('offer', (wire: WireCall) => this.takeIfRoom(wire));
+  }
+
+  async start(): Promise<void> {
+    if (this.hosts.size === 0) return;
+    await this.declareMissing();
+    for (const host of this.hosts.values()) host.start();
+    this.peers.start([...this.hosts.keys()]);
+    this.declarations.start();
+    this.runtime.hub.directory.onChange(() => this.declarations.runSoon());
+  }
+
+  async drain(deadline: number): Promise<void> {
+    if (this.hosts.size === 0) return;
+    void this.declarations.stop();
+    await this.peers.stop();
+    await Promise.all([...this.hosts.values()].map((host) => host.drain(deadline)));
+  }
+
+  private takeIfRoom(wire: WireCall): Promise<string> {
+    const host = this.hosts.get(wire[0]);
+    if (!host?.hasRoomFor(wire[1])) throw new Declined('the pool is full');
+    const call = receiveCall(this.runtime.hub, host.definition, wire);
+    host.keep(call);
+    return call.awaitResult() as Promise<string>;
+  }
+
+  private async declareMissing(): Promise<void> {
+    const { map } = this.runtime.hub.directory;
+    const missing = [...this.hosts.values()]
+      .map(({ definition }) => declarationOf(definition))
+      .filter(({ type }) => map.typeNamed(type)?.kind !== 'worker');
+    if (missing.length > 0 && map.data.members.length > 0)
+      await this.declare(missing, () => 'declaring stateless workers');
+  }
+}
