@@ -1,0 +1,49 @@
+import { CronExpressionParser } from 'cron-parser';
+
+/** Counting a cron schedule's ticks costs a step each. */
+export const MAX_COUNTED_CRON_TICKS = 1000;
+
+export interface GridShape {
+  readonly periodMs?: number;
+  readonly cron?: string;
+  readonly timeZone?: string;
+}
+
+export interface GridPosition {
+  /** The last tick that is due. */
+  readonly latest: number;
+  /** The ticks from the given one up to that one, which is not counted. */
+  readonly passed: number;
+  readonly next: number | undefined;
+}
+
+/** Gives a cron expression's ticks after an instant. The seed fixes what its `H` fields stand for. */
+export function cronTicks({ cron, timeZone }: GridShape, seed: string, after: number): () => number {
+  const ticks = CronExpressionParser.parse(cron!, { tz: timeZone, hashSeed: seed, currentDate: new Date(after) });
+  return () => ticks.next().getTime();
+}
+
+/** Where a schedule stands now, counted from one of its ticks that is due. */
+export function locate(shape: GridShape, seed: string, tick: number, now: number): GridPosition {
+  const { periodMs, cron } = shape;
+  if (cron) return locateOnCron(shape, seed, tick, now);
+  if (!periodMs) return { latest: tick, passed: 0, next: undefined };
+  const passed = Math.floor((now - tick) / periodMs);
+  return { latest: tick + passed * periodMs, passed, next: tick + (passed + 1) * periodMs };
+}
+
+/** It steps from tick to tick. Starting from now would miss one that a clock change has put off. */
+function locateOnCron(shape: GridShape, seed: string, tick: number, now: number): GridPosition {
+  let following = cronTicks(shape, seed, tick);
+  let position = { latest: tick, passed: 0, next: following() };
+  while (position.next <= now) {
+    if (position.passed === MAX_COUNTED_CRON_TICKS) {
+      const options = { tz: shape.timeZone, hashSeed: seed, currentDate: new Date(Math.floor(now) + 1) };
+      const latest = CronExpressionParser.parse(shape.cron!, options).prev().getTime();
+      following = cronTicks(shape, seed, latest);
+      return { latest, passed: MAX_COUNTED_CRON_TICKS, next: following() };
+    }
+    position = { latest: position.next, passed: position.passed + 1, next: following() };
+  }
+  return position;
+}

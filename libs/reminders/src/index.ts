@@ -1,0 +1,2 @@
+export { ReminderRuntime } from './reminder-runtime';
+export { type ReminderAddress, type ReminderFilter, Reminders } from './reminders';

@@ -1,0 +1,20 @@
+import type { Effect } from '@granary/grains';
+import { type Change, type ReminderKey, type ReminderRow, reminders } from '@granary/store';
+import { reminderId } from './reminder-row';
+
+/** Registers a reminder or, without a row, removes it. */
+export class ReminderEdit implements Effect {
+  readonly changes: Change[];
+
+  constructor(
+    readonly key: ReminderKey,
+    readonly row: ReminderRow | undefined,
+    private readonly wake: (row: ReminderRow) => void,
+  ) {
+    this.changes = [row ? reminders.put(row) : reminders.delete({ id: reminderId(key) })];
+  }
+
+  afterCommit(): void {
+    if (this.row) this.wake(this.row);
+  }
+}

@@ -1,0 +1,48 @@
+import { randomUUID } from 'node:crypto';
+import { partitionOf } from '@granary/cluster';
+import { digest, instantOf, type ValueCodec } from '@granary/core';
+import type { Reminder } from '@granary/grains';
+import type { ReminderKey, ReminderRow } from '@granary/store';
+import { cronTicks } from './grid';
+import type { Schedule } from './schedule';
+
+/** What a row's `definition` holds. */
+export interface Definition extends Omit<Schedule, 'due'> {
+  readonly firstTickAt: number;
+}
+
+export function reminderId({ type, key, name }: ReminderKey): string {
+  return digest([type, key, name]);
+}
+
+export function createRow({ type, key, name }: ReminderKey, { due, ...schedule }: Schedule, now: number): ReminderRow {
+  const id = reminderId({ type, key, name });
+  const { cron, timeZone, missed, encodedPayload } = schedule;
+  const firstTickAt = cron ? cronTicks(schedule, id, now)() : instantOf(due!, now);
+  return {
+    ...{ id, type, key, name, part: partitionOf(id) },
+    // The same cron definition has the same etag, and so leaves the stored row alone.
+    etag: cron ? digest([cron, timeZone, missed, encodedPayload]) : randomUUID(),
+    definition: JSON.stringify({ ...schedule, firstTickAt } satisfies Definition),
+    ...{ scheduledAt: firstTickAt, dueAt: firstTickAt, failures: 0, lastError: null },
+  };
+}
+
+export function definitionOf(row: ReminderRow): Definition {
+  return JSON.parse(row.definition) as Definition;
+}
+
+export function payloadOf({ encodedPayload }: Definition, values: ValueCodec): unknown {
+  return encodedPayload === undefined ? undefined : values.decode(encodedPayload);
+}
+
+export function toReminder(row: ReminderRow, values: ValueCodec): Reminder {
+  const { type, key, name, scheduledAt, failures, lastError } = row;
+  const definition = definitionOf(row);
+  const { firstTickAt, periodMs, cron, timeZone, missed } = definition;
+  return {
+    ...{ type, key, name, firstTickTime: new Date(firstTickAt), nextTickTime: new Date(scheduledAt) },
+    ...{ period: periodMs, cron, timeZone, missed, payload: payloadOf(definition, values) },
+    ...{ failures, lastError: lastError ?? undefined },
+  };
+}

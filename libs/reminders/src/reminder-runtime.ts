@@ -1,0 +1,47 @@
+import type { ValueCodec } from '@granary/core';
+import type { Activation, GrainRuntime, ReminderBook } from '@granary/grains';
+import { ReminderStore } from '@granary/store';
+import { GrainReminderBook } from './grain-reminder-book';
+import { serveReminders } from './public-reminders';
+import { ReminderRegistry } from './reminder-registry';
+import { ReminderService } from './reminder-service';
+import { Reminders } from './reminders';
+import { type DueReminder, TickReceiver } from './tick-receiver';
+
+/** Everything that one process does for reminders. */
+export class ReminderRuntime {
+  readonly registry: ReminderRegistry;
+  readonly values: ValueCodec;
+  private readonly service?: ReminderService;
+
+  constructor(
+    private readonly grains: GrainRuntime,
+    hostsService: boolean,
+  ) {
+    const { hub } = grains;
+    const store = hub.silo && new ReminderStore(hub.silo.database);
+    this.values = hub.values;
+    this.registry = new ReminderRegistry(grains, store, ({ dueAt, ...reminder }) =>
+      this.service?.expect(reminder, dueAt),
+    );
+    if (!hub.silo || !store) return;
+    const receiver = new TickReceiver(grains, store);
+    const tickGrain = hub.ownerService('tick', (reminder: DueReminder) => receiver.receive(reminder));
+    if (hostsService) this.service = new ReminderService(hub, hub.silo, store, tickGrain);
+  }
+
+  bookOf(activation: Activation): ReminderBook {
+    return new GrainReminderBook(activation, this.registry);
+  }
+
+  start(): void {
+    const { silo, publicServer } = this.grains.hub;
+    const reminders = new Reminders(() => Promise.resolve(this));
+    if (silo) publicServer.serve('reminder', 'reminders', (request) => serveReminders(request, reminders));
+    this.service?.start();
+  }
+
+  async stop(): Promise<void> {
+    await this.service?.stop();
+  }
+}

@@ -1,0 +1,130 @@
+import type { Hub, Partition, PartitionHost, RemoteService, Silo } from '@granary/cluster';
+import { describeGrain, ignore, log, oneLine, quote } from '@granary/core';
+import { DueLoader, type ReminderProgress, type ReminderRow, reminders, type ReminderStore } from '@granary/store';
+import { failureIn } from '@granary/transport';
+import { toPublicTick } from './public-tick';
+import type { DueReminder } from './tick-receiver';
+import { afterFailure, planTick } from './ticks';
+
+/** The partitioned type whose keys are the ids of reminders. No grain can have this name. */
+export const REMINDER_SERVICE = '(reminder-service)';
+
+const MAX_TICKS_IN_FLIGHT = 50_000;
+
+/** Sends the ticks of the reminders in this silo's partitions of the service. */
+export class ReminderService implements PartitionHost {
+  private readonly loader: DueLoader<ReminderRow, DueReminder>;
+  /** For each reminder whose tick is out, whether it has been fired again since. */
+  private readonly inFlight = new Map<string, boolean>();
+
+  constructor(
+    private readonly hub: Hub,
+    private readonly silo: Silo,
+    private readonly store: ReminderStore,
+    private readonly tickGrain: RemoteService<DueReminder, number | null>,
+  ) {
+    const { database } = silo;
+    this.loader = new DueLoader(database, hub.clock, {
+      table: reminders,
+      columns: ['type', 'key'],
+      type: database.sql`${REMINDER_SERVICE}`,
+      owner: () => silo.member?.id,
+      targetOf: ({ id, type, key }) => ({ id, type, key }),
+      identify: ({ id }) => id,
+      fire: (reminder) => this.fire(reminder),
+    });
+    silo.host({ type: REMINDER_SERVICE, kind: 'service', methods: [] }, this);
+  }
+
+  start(): void {
+    this.loader.start();
+  }
+
+  stop(): Promise<void> {
+    return this.loader.stop();
+  }
+
+  expect(reminder: DueReminder, dueAt: number): void {
+    this.loader.expect(reminder, dueAt);
+  }
+
+  onAcquired(): void {
+    this.loader.sweepSoon();
+  }
+
+  isVacant(partition: Partition): boolean {
+    return partition.work.size === 0;
+  }
+
+  vacate(partition: Partition): Promise<void> {
+    return partition.work.empty();
+  }
+
+  abandon(): void {}
+
+  private fire(reminder: DueReminder): void {
+    const { id } = reminder;
+    if (this.inFlight.has(id)) return void this.inFlight.set(id, true);
+    const partition = this.silo.ownership.partitionFor(REMINDER_SERVICE, id);
+    if (!partition?.isServing || this.inFlight.size >= MAX_TICKS_IN_FLIGHT) return;
+    this.inFlight.set(id, false);
+    void this.deliver(reminder, partition)
+      .catch((error: unknown) => this.backOff(reminder, partition, error))
+      // With the database away, the sweep finds the reminder again.
+      .catch(ignore)
+      .then((nextDueAt) => {
+        const wasFiredAgain = this.inFlight.get(id);
+        this.inFlight.delete(id);
+        if (typeof nextDueAt === 'number') this.expect(reminder, nextDueAt);
+        if (wasFiredAgain && nextDueAt !== undefined) this.fire(reminder);
+      });
+  }
+
+  /** Gives the time at which the reminder is due next, if ever. */
+  private async deliver(reminder: DueReminder, partition: Partition): Promise<number | null> {
+    if (this.hub.directory.map.typeNamed(reminder.type)?.kind === 'grain') {
+      return this.tickGrain(reminder, () => `a tick for ${describeGrain(reminder)}`);
+    }
+    // A grain's owner keeps its ticks from overlapping. Another program relies on a handover waiting for its reply.
+    partition.work.enter();
+    return this.tickOtherProgram(reminder, partition).finally(() => partition.work.leave());
+  }
+
+  private async tickOtherProgram(reminder: DueReminder, partition: Partition): Promise<number | null> {
+    const { hub } = this;
+    const row = await this.store.find(reminder);
+    const plan = row && planTick(row, hub.clock.now(), hub.values);
+    if (!row || !plan) return row?.dueAt ?? null;
+    if (plan.tick) {
+      const reply = await hub.messenger.requester.request(
+        ...toPublicTick(hub, row, plan.tick),
+        hub.settings.callTimeoutMs,
+      );
+      const failure = failureIn(reply);
+      if (failure !== undefined) throw new Error(`its handler failed: ${oneLine(failure)}`);
+    }
+    return this.record(row, plan.progress, partition);
+  }
+
+  private async backOff(reminder: DueReminder, partition: Partition, error: unknown): Promise<number | null> {
+    const row = await this.store.find(reminder);
+    const now = this.hub.clock.now();
+    if (!row || row.dueAt > now || partition.state === 'gone') return row?.dueAt ?? null;
+    const progress = afterFailure(row, oneLine(error), now);
+    // The first failure, the second, the fourth, and so on.
+    if (Number.isInteger(Math.log2(progress.failures))) {
+      const what = `The reminder ${quote(row.name)} of ${describeGrain(row)}`;
+      log.warn(`${what} has failed ${progress.failures} time(s) in a row, and will tick again: ${progress.lastError}`);
+    }
+    return this.record(row, progress, partition);
+  }
+
+  private async record(
+    row: ReminderRow,
+    progress: ReminderProgress | undefined,
+    { member }: Partition,
+  ): Promise<number | null> {
+    await member.pipeline.commit([this.store.settle(row, progress)]);
+    return progress?.dueAt ?? null;
+  }
+}

@@ -1,0 +1,39 @@
+import { Declined, describeGrain, type GrainId, GranaryError } from '@granary/core';
+import type { GrainRuntime } from '@granary/grains';
+import type { ReminderStore } from '@granary/store';
+import { TickTurn } from './tick-turn';
+
+export interface DueReminder extends GrainId {
+  readonly id: string;
+}
+
+/** The side of a tick that runs on the grain's owner. */
+export class TickReceiver {
+  private readonly ticking = new Set<string>();
+
+  constructor(
+    private readonly grains: GrainRuntime,
+    private readonly store: ReminderStore,
+  ) {}
+
+  /** Gives the time at which the reminder is due next, if ever. */
+  async receive({ id, type, key }: DueReminder): Promise<number | null> {
+    const host = this.grains.grainHosts.get(type);
+    if (!host) throw new Declined('the silo that it reached does not host its type');
+    if (!host.definition.receivesReminders) throw cannotReceive(type);
+    if (this.ticking.has(id)) {
+      throw new GranaryError('GRANARY_OVERLOADED', `${describeGrain({ type, key })} is still busy with the last tick.`);
+    }
+    const turn = new TickTurn(id, host.definition.reentrant, this.store);
+    this.ticking.add(id);
+    host.submit(key, turn);
+    return turn.done.promise.finally(() => this.ticking.delete(id));
+  }
+}
+
+export function cannotReceive(type: string): GranaryError {
+  return new GranaryError(
+    'GRANARY_NOT_ALLOWED',
+    `"${type}" cannot have reminders: its class has no receiveReminder().`,
+  );
+}
