@@ -13,7 +13,7 @@ x-on-nats: &on-nats
 
 x-on-mysql: &on-mysql
   <<: *on-nats
-  GRANARY_DATABASE: mysql://shop:${MYSQL_PASSWORD}@mysql:3306/shop
+  GRANARY_DATABASE: mysql://shop:${MYSQL_PASSWORD}@mysql:3306/shop?allowPublicKeyRetrieval=true
 
 x-app: &app
   build: .

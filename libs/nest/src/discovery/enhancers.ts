@@ -1,0 +1,81 @@
+import { GranaryError } from '@granary/core';
+import type { MethodDefinition } from '@granary/grains';
+import type { CanActivate, ExecutionContext, NestInterceptor, PipeTransform, Type } from '@nestjs/common';
+import { GUARDS_METADATA, INTERCEPTORS_METADATA, PIPES_METADATA } from '@nestjs/common/constants.js';
+import type { ApplicationConfig } from '@nestjs/core';
+import { ExecutionContextHost } from '@nestjs/core/helpers/execution-context-host.js';
+import { defer, isObservable, lastValueFrom, mergeAll, type Observable } from 'rxjs';
+import { moduleRefOf, type Provider } from './provider';
+
+type Method = (...args: unknown[]) => unknown;
+
+const CONTEXTS = new WeakMap<object, object>();
+
+/** Lets the guards and interceptors of an instance's methods see its context. */
+export function rememberContext(instance: object, context: object): void {
+  CONTEXTS.set(instance, context);
+}
+
+/**
+ * Wraps a method in its guards, interceptors and pipes, in Nest's order. Gives nothing if it has none. Nest's own
+ * wrapper is bound to one instance, always adds the global ones, and pipes only decorated parameters.
+ */
+export async function enhance(
+  provider: Provider,
+  name: string,
+  globals: ApplicationConfig | undefined,
+): Promise<MethodDefinition['invoke'] | undefined> {
+  const type = provider.metatype as Type<Record<string, Method>>;
+  const prototype = type.prototype as Record<string, Method>;
+  const handler = prototype[name]!;
+
+  async function collect<T extends object>(key: string, global: T[] = []): Promise<T[]> {
+    const declared = [type, handler].flatMap((target) => (Reflect.getMetadata(key, target) ?? []) as (T | Type<T>)[]);
+    const resolve = async (item: T | Type<T>): Promise<T> =>
+      typeof item === 'function' ? moduleRefOf(provider).resolve(item, undefined, { strict: true }) : item;
+    return [...global, ...(await Promise.all(declared.map(resolve)))];
+  }
+
+  const guards = await collect<CanActivate>(GUARDS_METADATA, globals?.getGlobalGuards());
+  const interceptors = await collect<NestInterceptor>(INTERCEPTORS_METADATA, globals?.getGlobalInterceptors());
+  const pipes = await collect<PipeTransform>(PIPES_METADATA, globals?.getGlobalPipes());
+  if (guards.length + interceptors.length + pipes.length === 0) return undefined;
+  const parameterTypes = (Reflect.getMetadata('design:paramtypes', prototype, name) ?? []) as Type[];
+
+  async function pipe(args: unknown[]): Promise<unknown[]> {
+    const piped = [...args];
+    // A missing argument is piped too, so that validation can refuse it.
+    for (let index = 0; index < Math.max(args.length, handler.length) && pipes.length > 0; index++) {
+      for (const next of pipes)
+        piped[index] = await next.transform(piped[index], { type: 'body', metatype: parameterTypes[index] });
+    }
+    return piped;
+  }
+
+  return async (instance, args) => {
+    const context = executionContext(args, type, handler, CONTEXTS.get(instance));
+    for (const guard of guards) {
+      const verdict = await guard.canActivate(context);
+      if (!(isObservable(verdict) ? await lastValueFrom(verdict) : verdict)) {
+        throw new GranaryError(
+          'GRANARY_FORBIDDEN',
+          `${guard.constructor.name} refused the call of ${type.name}.${name}.`,
+        );
+      }
+    }
+    const run = async (): Promise<unknown> => handler.apply(instance, await pipe(args));
+    const from = (index: number): Observable<unknown> => {
+      const interceptor = interceptors[index];
+      if (!interceptor) return defer(run);
+      return defer(async () => interceptor.intercept(context, { handle: () => from(index + 1) })).pipe(mergeAll());
+    };
+    return interceptors.length > 0 ? lastValueFrom(from(0), { defaultValue: undefined }) : run();
+  };
+}
+
+function executionContext(args: unknown[], type: Type, handler: Method, owner: object | undefined): ExecutionContext {
+  const context = new ExecutionContextHost(args, type, handler);
+  context.setType('granary');
+  context.switchToRpc = () => ({ getData: () => args[0] as never, getContext: () => owner as never });
+  return context;
+}

@@ -1,0 +1,70 @@
+import { GranaryError } from '@granary/core';
+import { type GrainContext, Grains, type GrainType } from '@granary/grains';
+import { Scope, type Type } from '@nestjs/common';
+import { CONTEXT_PLACEHOLDER, STATE_PLACEHOLDER } from './placeholders';
+import { moduleRefOf, type Provider } from './provider';
+
+const ARGUMENTS = Symbol('arguments');
+
+/** A constructor's arguments, and the properties that are injected after it. */
+type Dependencies = { [ARGUMENTS]: unknown[] } & Record<string | symbol, unknown>;
+
+/** Nest works out a class's dependencies once, and each activation is then a plain `new`. */
+export async function createInstanceFactory(provider: Provider): Promise<GrainType['create']> {
+  const type = provider.metatype as Type<object>;
+  refuseRequestScope(provider, [type.name], new Set());
+  const standIn = standInFor(type);
+  const resolve = (): Promise<Dependencies> => moduleRefOf(provider).create(standIn);
+
+  function construct(dependencies: Dependencies, context: GrainContext, state: unknown): object {
+    const own = (dependency: unknown): unknown => {
+      if (dependency === CONTEXT_PLACEHOLDER) return context;
+      if (dependency === STATE_PLACEHOLDER) return state;
+      // The activation's own `Grains` detects cycles and commits signals with the turn.
+      return dependency instanceof Grains ? context.grains : dependency;
+    };
+    const instance = new type(...dependencies[ARGUMENTS].map(own)) as Dependencies;
+    for (const key of Reflect.ownKeys(dependencies)) if (key !== ARGUMENTS) instance[key] = own(dependencies[key]);
+    return instance;
+  }
+
+  if (dependenciesOf(provider).some(({ isTransient }) => isTransient)) {
+    return async (context, state) => construct(await resolve(), context, state);
+  }
+  const shared = await resolve();
+  return (context, state) => construct(shared, context, state);
+}
+
+/** A class that asks Nest for the same things as the given one, and only keeps them. */
+function standInFor(type: Type<object>): Type<Dependencies> {
+  class StandIn {
+    [ARGUMENTS]: unknown[];
+
+    constructor(...args: unknown[]) {
+      this[ARGUMENTS] = args;
+    }
+  }
+  Object.defineProperty(StandIn, 'name', { value: type.name });
+  for (const key of Reflect.getMetadataKeys(type)) Reflect.defineMetadata(key, Reflect.getMetadata(key, type), StandIn);
+  return StandIn as Type<Dependencies>;
+}
+
+function dependenciesOf(provider: Provider): Provider[] {
+  const properties = provider.getPropertiesMetadata()?.map(({ wrapper }) => wrapper) ?? [];
+  return [...(provider.getCtorMetadata() ?? []), ...properties].filter(Boolean);
+}
+
+/** An activation outlives the request that happened to start it, and serves the requests of others. */
+function refuseRequestScope(provider: Provider, path: string[], seen: Set<Provider>): void {
+  if (provider.scope === Scope.REQUEST) {
+    throw new GranaryError(
+      'GRANARY_INVALID_SETUP',
+      `${path.join(' -> ')}: ${path.at(-1)} is request-scoped, and a grain belongs to no request. ` +
+        'Pass what it needs as an argument, or give the provider the default or the transient scope.',
+    );
+  }
+  seen.add(provider);
+  for (const next of [...dependenciesOf(provider), ...(provider.getEnhancersMetadata() ?? [])]) {
+    if (!seen.has(next)) refuseRequestScope(next, [...path, String(next.name)], seen);
+  }
+}

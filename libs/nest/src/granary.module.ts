@@ -1,0 +1,42 @@
+import { FailedSignals, type GrainLink, Grains } from '@granary/grains';
+import { Reminders } from '@granary/reminders';
+import { type DynamicModule, type FactoryProvider, Module, type Type } from '@nestjs/common';
+import { DiscoveryModule } from '@nestjs/core';
+import { PLACEHOLDER_PROVIDERS } from './discovery/placeholders';
+import { DrainFirstModule } from './drain-first.module';
+import { GranaryHealth } from './granary.health';
+import { GranaryLifecycle } from './granary.lifecycle';
+import { ConfigurableModuleClass } from './granary.module-definition';
+import type { GranaryOptions } from './options';
+
+function facade<T>(provide: Type<T>, useFactory: (lifecycle: GranaryLifecycle) => T): FactoryProvider<T> {
+  return { provide, useFactory, inject: [GranaryLifecycle] };
+}
+
+/** Once the runtime has started, a call goes straight to it, and takes its arguments before it returns. */
+function linkTo(lifecycle: GranaryLifecycle): GrainLink {
+  const use = <T>(send: (link: GrainLink) => Promise<T>): Promise<T> =>
+    lifecycle.runtime ? send(lifecycle.runtime.grains) : lifecycle.started().then(({ grains }) => send(grains));
+  return {
+    call: (target, method, args) => use((link) => link.call(target, method, args)),
+    signal: (target, method, args, options) => use((link) => link.signal(target, method, args, options)),
+    broadcast: (target, method, args) => use((link) => link.broadcast(target, method, args)),
+  };
+}
+
+const providers = [
+  GranaryLifecycle,
+  GranaryHealth,
+  ...PLACEHOLDER_PROVIDERS,
+  facade(Grains, (lifecycle) => new Grains(linkTo(lifecycle))),
+  facade(Reminders, (lifecycle) => new Reminders(async () => (await lifecycle.started()).reminders)),
+  facade(FailedSignals, (lifecycle) => new FailedSignals(async () => (await lifecycle.started()).grains.failedSignals)),
+];
+
+/** Hosts the grains and stateless workers among the app's providers. Import it once: it is global. */
+@Module({ imports: [DiscoveryModule, DrainFirstModule], providers, exports: providers })
+export class GranaryModule extends ConfigurableModuleClass {
+  static override forRoot(options: GranaryOptions = {}): DynamicModule {
+    return super.forRoot(options);
+  }
+}
