@@ -78,7 +78,8 @@ export class Router {
 
   private runHere(host: Host, call: Call): Promise<unknown> {
     return run(host, call).catch((error: unknown) => {
-      throw error instanceof Declined ? error : this.hub.errors.copy(error);
+      if (error instanceof Declined) throw error;
+      throw this.hub.errors.copy(error);
     });
   }
 

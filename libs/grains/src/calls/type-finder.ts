@@ -29,7 +29,8 @@ export class TypeFinder {
     const kind = this.kindOf(type);
     if (kind) return kind;
     const { hub } = this.hub.settings;
-    throw isFresh ? unknownType(type, hub) : new Declined(`no silo of the hub "${hub}" answers`);
+    if (isFresh) throw unknownType(type, hub);
+    throw new Declined(`no silo of the hub "${hub}" answers`);
   }
 
   /** The type's entry in the map, read again if this copy of it will not do. */
