@@ -18,14 +18,16 @@ const LIBRARIES = [
   'testing',
 ];
 
+const FOR_APPS = ['nestjs-granary', 'nestjs-granary/http', '@shop/common'];
+
 const aliasOf = (library) => (library === 'nest' ? 'nestjs-granary' : `@granary/${library}`);
 
 /** Lets `files` reach the rest of the repository through the `allowed` aliases and in no other way. */
 function mayImport(files, allowed) {
   const patterns = [
     {
-      regex: `^(?!(${allowed.join('|')})$)(@granary/|nestjs-granary(/|$))`,
-      message: `Of Granary, this folder may import ${allowed.join(', ') || 'nothing'}.`,
+      regex: `^(?!(${allowed.join('|')})$)(@granary/|@shop/|nestjs-granary(/|$))`,
+      message: `Of this repository, this folder may import ${allowed.join(', ') || 'nothing'}.`,
     },
     {
       // A path into another project has to name its `src`, or a top folder.
@@ -79,8 +81,10 @@ export default defineConfig(
     },
   },
   LIBRARIES.map((library, index) => mayImport([`libs/${library}/**/*.ts`], LIBRARIES.slice(0, index).map(aliasOf))),
-  mayImport(['apps/**/*.ts'], ['nestjs-granary', 'nestjs-granary/http']),
-  mayImport(['apps/**/*.spec.ts'], ['nestjs-granary', 'nestjs-granary/http', 'nestjs-granary/testing']),
+  mayImport(['apps/**/*.ts'], FOR_APPS),
+  // Without NATS, the shop hosts the workers itself.
+  mayImport(['apps/shop/**/*.ts'], [...FOR_APPS, '@shop/worker']),
+  mayImport(['apps/**/*.spec.ts'], [...FOR_APPS, '@shop/worker', 'nestjs-granary/testing']),
   // The notifier shows that a stock Nest service needs nothing of Granary's.
   mayImport(['apps/notifier/**/*.ts'], []),
 );

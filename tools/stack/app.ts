@@ -16,7 +16,7 @@ export function log(name: string, line: string): void {
   console.log(`${name.padEnd(16)} | ${line}`);
 }
 
-/** Runs a service as a local process. One that serves HTTP is healthy by the time this resolves. */
+/** Runs a service as a local process. It resolves once the service is healthy or, without HTTP, says that it is ready. */
 export async function startApp(service: AppService, serverUrls: Map<string, string>): Promise<App> {
   const { name, command, graceMs } = service;
   const [program, ...args] = command;
@@ -35,7 +35,7 @@ export async function startApp(service: AppService, serverUrls: Map<string, stri
   child.on('close', (code, signal) => log(name, `exited (${code ?? signal})`));
 
   const url = port ? `http://${LOOPBACK}:${port}` : undefined;
-  if (url) await waitUntilServing(name, sandbox, () => checkHealth(url));
+  await waitUntilServing(name, sandbox, () => (url ? checkHealth(url) : checkReady(sandbox.output)));
   return {
     name,
     pid: child.pid,
@@ -43,6 +43,10 @@ export async function startApp(service: AppService, serverUrls: Map<string, stri
     isRunning: () => sandbox.running,
     stop: () => sandbox.end('SIGTERM', graceMs).then(() => sandbox.dispose()),
   };
+}
+
+function checkReady(output: string): void {
+  if (!output.includes(' is ready')) throw new Error('it has not said that it is ready');
 }
 
 async function checkHealth(url: string): Promise<void> {

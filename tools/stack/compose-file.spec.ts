@@ -21,7 +21,9 @@ describe('the compose file', () => {
     for (const app of stages.flat()) {
       const { GRANARY_NATS, GRANARY_DATABASE } = localEnvironment(app, servers);
       expect(GRANARY_NATS).toBe('local-nats');
-      expect(GRANARY_DATABASE).toBe(/^(shop|reminder-service)/.test(app.name) ? 'local-mysql' : undefined);
+      expect(GRANARY_DATABASE).toBe(
+        /^(shop|reminder-service)/.test(app.name) ? 'local-mysql?allowPublicKeyRetrieval=true' : undefined,
+      );
       expect(app.graceMs).toBeGreaterThan(25_000);
     }
   });

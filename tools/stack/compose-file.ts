@@ -44,12 +44,13 @@ export function readStages(text: string): AppService[][] {
   return stages;
 }
 
-/** The app's environment, with each URL that names a server of the compose file replaced by the local one's. */
+/** The app's environment, with each URL that names a server of the compose file pointed at the local one. */
 export function localEnvironment(app: AppService, serverUrls: Map<string, string>): Record<string, string> {
   const entries = Object.entries(app.environment).map(([variable, value]): [string, string] => {
-    const local = serverUrls.get(URL.canParse(value) ? new URL(value).hostname : '');
+    const url = URL.parse(value);
+    const local = url && serverUrls.get(url.hostname);
     if (!local && value.includes('$')) throw new Error(`${variable} of ${app.name} needs Compose to fill in ${value}.`);
-    return [variable, local ?? value];
+    return [variable, local ? local + url.search : value];
   });
   return Object.fromEntries(entries);
 }

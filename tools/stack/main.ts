@@ -1,6 +1,7 @@
 // Runs the apps of docker-compose.yml as local processes, on throw-away NATS and MySQL servers.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { thingsToTry } from '@shop/common';
 import { ROOT } from '../root';
 import { createDatabase, startMysql, startNats } from '../servers';
 import { log, startApp, type App } from './app';
@@ -25,7 +26,9 @@ async function main(): Promise<void> {
   log('nats', nats.url);
   log('mysql', `${databaseUrl} (${mysql.version})`);
   for (const { name, pid, url } of stages.flat()) log(name, url ? `${url} (pid ${pid})` : `pid ${pid}`);
-  log('stack', 'Ready. Ctrl-C stops everything and deletes the data.');
+  const [firstShop, secondShop] = stages.flat().flatMap(({ url }) => url ?? []);
+  log('stack', 'Ready. Ctrl-C stops everything and deletes the data. Try writing to one shop and reading the other:');
+  console.log(`\n${thingsToTry(firstShop!, secondShop).join('\n')}\n`);
   await interrupted;
 
   log('stack', 'Stopping ...');

@@ -1,0 +1,16 @@
+import { Module } from '@nestjs/common';
+import { ClientsModule, Transport } from '@nestjs/microservices';
+import { DigestSchedule } from './digest-schedule.service';
+import { DigestController } from './digest.controller';
+import { natsOptions, SHOP } from './settings';
+
+@Module({
+  imports: [
+    ClientsModule.registerAsync([
+      { name: SHOP, useFactory: () => ({ transport: Transport.NATS, options: natsOptions() }) },
+    ]),
+  ],
+  controllers: [DigestController],
+  providers: [DigestSchedule],
+})
+export class NotifierModule {}

@@ -1,0 +1,6 @@
+import { Module } from '@nestjs/common';
+import { Account } from './account.grain';
+import { AccountsController } from './accounts.controller';
+
+@Module({ controllers: [AccountsController], providers: [Account] })
+export class AccountsModule {}

@@ -1,0 +1,4 @@
+export { DeliveryUnpacker } from './delivery-unpacker.worker';
+export { ProductCache } from './product-cache.worker';
+export { ViewCounter } from './view-counter.worker';
+export { WorkersModule } from './workers.module';
