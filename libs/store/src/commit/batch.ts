@@ -1,34 +1,17 @@
-import { getOrCreate } from '@granary/core';
 import type { Database } from '../database';
 import type { Change, Operation } from '../schema/table';
+import { inRounds } from './rounds';
 
 const STATEMENT_ROWS = 1000;
 const STATEMENT_CHARACTERS = 512 * 1024;
 
 /** Turns changes into few multi-row statements that have the effect of running them one by one. */
 export function toStatements(changes: Iterable<Change>, database: Database): string[] {
-  return [...gather(changes)]
-    .sort(([a], [b]) => a.rank - b.rank)
+  return inRounds(changes)
+    .flatMap((round) => [...round].sort(([a], [b]) => a.rank - b.rank))
     .flatMap(([operation, rows]) =>
       [...inStatementSizes(rows.values(), database)].map((literals) => render(operation, literals, database)),
     );
-}
-
-/** Of the puts to one row only the last is kept, and none that a deletion follows. */
-function gather(changes: Iterable<Change>): Map<Operation, Map<unknown, Change>> {
-  const byOperation = new Map<Operation, Map<unknown, Change>>();
-  for (const change of changes) {
-    const { operation, row } = change;
-    const { kind, table } = operation;
-    const isKeyed = kind === 'put' || kind === 'delete';
-    // Only a key's last column holds users' text, so joining is unambiguous.
-    const identity = isKeyed ? table.key.map((column) => row[column]).join('/') : change;
-    if (kind === 'delete') {
-      for (const [other, rows] of byOperation) if (other.table === table && other.kind === 'put') rows.delete(identity);
-    }
-    getOrCreate(byOperation, operation, () => new Map()).set(identity, change);
-  }
-  return byOperation;
 }
 
 function* inStatementSizes(changes: Iterable<Change>, { dialect, hub }: Database): Generator<string[][]> {

@@ -5,7 +5,7 @@ import type { Database } from '../database';
 import { DatabaseError } from '../engines/engine';
 import type { Change } from '../schema/table';
 import { toStatements } from './batch';
-import { FencedWriter } from './fenced-writer';
+import { FencedWriter, type Verdict } from './fenced-writer';
 
 const BATCH_BYTES = 8 * 1024 * 1024;
 const CONGESTED_BYTES = 4 * BATCH_BYTES;
@@ -89,8 +89,7 @@ export class CommitPipeline {
     fail(orphans, () => notCommitted('a commit that it built on failed'));
     if (writes.length === 0) return;
 
-    const changes = writes.flatMap((write) => write.changes);
-    const verdict = await this.writer.transact(toStatements(changes, this.database));
+    const verdict = await this.transact(writes.flatMap((write) => write.changes));
     switch (verdict.outcome) {
       case 'committed':
         return writes.forEach((write) => write.done.resolve());
@@ -101,6 +100,15 @@ export class CommitPipeline {
         return fail(writes, () => notCommitted('the silo has lost its lease or stopped'));
       case 'rolled-back':
         return this.recover(writes, verdict.error, retries);
+    }
+  }
+
+  private transact(changes: Change[]): Promise<Verdict> | Verdict {
+    try {
+      return this.writer.transact(toStatements(changes, this.database));
+    } catch (error) {
+      // A change that cannot be put into SQL is a bad write like any other.
+      return { outcome: 'rolled-back', error: new DatabaseError(error, 'refused') };
     }
   }
 

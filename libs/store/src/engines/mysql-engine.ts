@@ -29,6 +29,7 @@ export class MysqlEngine implements Engine {
     const engine = new MysqlEngine(new DataSource(settings));
     try {
       await engine.dataSource.initialize();
+      await engine.requireAutocommit();
       await engine.migrateAlone(settings.database!);
       return engine;
     } catch (error) {
@@ -82,6 +83,12 @@ export class MysqlEngine implements Engine {
 
   async close(): Promise<void> {
     if (this.dataSource.isInitialized) await settlesWithin(this.dataSource.destroy(), CLOSE_TIMEOUT_MS);
+  }
+
+  /** Without it, a pooled connection would keep its first snapshot, and no heartbeat would ever commit. */
+  private async requireAutocommit(): Promise<void> {
+    const [setting] = await this.dataSource.query<{ isOn: unknown }[]>('SELECT @@autocommit AS isOn');
+    if (!Number(setting?.isOn)) throw new Error('its connections start with autocommit off, and Granary needs it on');
   }
 
   /** The server frees a named lock with its connection, so a silo that is killed leaves nothing to clear. */

@@ -41,7 +41,9 @@ export function toDataSourceOptions({ url, replication, ...given }: MysqlOptions
 
 function parseUrl(text: string): MysqlOptions {
   const url = URL.parse(text);
-  if (!url || url.hash) throw invalid('is not a valid URL. Percent-encode any of @ : / ? # in the password');
+  // A bare / or ? in a password would move the rest of it to where error messages show it.
+  if (!url || url.hash || (url.pathname + url.search).includes('@'))
+    throw invalid('is not a valid URL. Percent-encode any of @ : / ? # in the password');
   const extra: Record<string, boolean> = {};
   let ssl: object | undefined;
   for (const [name, value] of url.searchParams) {

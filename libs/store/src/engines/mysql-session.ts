@@ -13,6 +13,7 @@ const PASSING_ERRORS = new Set([1040, 1053, 1205, 1213, 1290, 1792, 1836, 1317, 
 /** One pooled connection. A link that hangs or breaks is destroyed, never handed back to the pool. */
 export class MysqlSession implements Session, Writer {
   private isClosed = false;
+  private readonly unanswered = new Set<Deferred<Result>>();
 
   constructor(
     private readonly runner: QueryRunner,
@@ -21,13 +22,14 @@ export class MysqlSession implements Session, Writer {
   ) {}
 
   async query(sql: string): Promise<Result> {
+    if (this.isClosed) throw new DatabaseError('the connection is closed', 'passing');
     const answer = new Deferred<Result>();
+    this.unanswered.add(answer);
     const timer = setTimeout(
       () => answer.reject(new Error(`no answer came within ${formatDuration(this.timeoutMs)}`)),
       this.timeoutMs,
     ).unref();
     try {
-      if (this.isClosed) throw new Error('the connection is closed');
       this.runner.query(sql, undefined, true).then(answer.resolve, answer.reject);
       return await answer.promise;
     } catch (error) {
@@ -36,6 +38,7 @@ export class MysqlSession implements Session, Writer {
       throw new DatabaseError(error, fault);
     } finally {
       clearTimeout(timer);
+      this.unanswered.delete(answer);
     }
   }
 
@@ -59,6 +62,8 @@ export class MysqlSession implements Session, Writer {
     if (this.isClosed) return;
     this.isClosed = true;
     this.onClose();
+    // The driver never answers a query on a connection that it was told to end.
+    for (const answer of this.unanswered) answer.reject(new Error('the connection was closed'));
     this.runner.connect().then(destroy, ignore);
   }
 }

@@ -1,4 +1,4 @@
-import { mkdirSync } from 'node:fs';
+import { existsSync, mkdirSync, realpathSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { GranaryError, ignore, isGranaryError, messageOf } from '@granary/core';
 import Sqlite from 'libsql';
@@ -96,7 +96,7 @@ export class SqliteEngine implements Engine {
 /** The system frees the lock when its process ends. It is on a file of its own, so that tools can read the data. */
 function lockOut(file: string): Sqlite.Database {
   mkdirSync(dirname(file), { recursive: true });
-  const lock = new Sqlite(`${file}.lock`, { timeout: 0 });
+  const lock = new Sqlite(`${existsSync(file) ? realpathSync(file) : file}.lock`, { timeout: 0 });
   try {
     lock.exec('PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE');
     return lock;

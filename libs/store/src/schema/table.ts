@@ -11,6 +11,8 @@ export interface Operation {
   readonly kind: (typeof OPERATION_ORDER)[number];
   /** The columns of `Change.row`. */
   readonly columns: readonly string[];
+  /** Those of them that are the table's key, or the start of it. */
+  readonly key: readonly string[];
   /** The columns of `Change.values`. */
   readonly assigned: readonly string[];
   readonly rank: number;
@@ -117,6 +119,6 @@ export class Table<Row extends { [Column in keyof Row]: Cell }, Key extends keyo
 
   private operation(kind: Operation['kind'], columns: string[], assigned: string[] = []): Operation {
     const rank = this.rank * OPERATION_ORDER.length + OPERATION_ORDER.indexOf(kind);
-    return { table: this, kind, columns, assigned, rank };
+    return { table: this, kind, columns, key: this.key.filter((column) => columns.includes(column)), assigned, rank };
   }
 }
