@@ -65,7 +65,7 @@ export class Silo {
     const { messenger, directory } = this.hub;
     await this.store.createHub();
     const { roster } = await this.reader.read();
-    const guard = new SplitGuard(messenger, directory, this.store);
+    const guard = new SplitGuard(messenger, this.store);
     messenger.serve('map', async (known: string) => {
       const { map } = await this.reader.read();
       return JSON.stringify(map.fingerprint === known ? null : map);

@@ -75,7 +75,7 @@ export class Directory {
     return this.map;
   }
 
-  async askAnySilo(): Promise<MapData> {
+  private async askAnySilo(): Promise<MapData> {
     const { messenger, map } = this;
     const deadline = monotonicClock.now() + ASK_TIMEOUT_MS;
     const known = JSON.stringify(map.data.fingerprint);

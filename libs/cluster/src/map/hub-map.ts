@@ -24,14 +24,13 @@ export interface MemberEntry {
 }
 
 export interface MapData {
-  readonly identity: string;
   /** Equal for maps that are equal. */
   readonly fingerprint: string;
   readonly types: readonly TypeEntry[];
   readonly members: readonly MemberEntry[];
 }
 
-export const EMPTY_MAP: MapData = { identity: '', fingerprint: '', types: [], members: [] };
+export const EMPTY_MAP: MapData = { fingerprint: '', types: [], members: [] };
 
 /** The types of a hub and the owners of their partitions, at one moment. */
 export class HubMap {

@@ -38,7 +38,7 @@ export class MapReader {
       hosts: hosts.split(' '),
     }));
     const fingerprint = [this.version, ...members.map(({ id, status }) => id + status)].join();
-    return { roster, map: { identity: roster.identity, fingerprint, types: this.types, members } };
+    return { roster, map: { fingerprint, types: this.types, members } };
   }
 
   private async readRoster(): Promise<Roster> {

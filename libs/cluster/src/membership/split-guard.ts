@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { GranaryError, monotonicClock } from '@granary/core';
+import { getOrCreate, GranaryError, monotonicClock } from '@granary/core';
 import type { ClusterStore, MemberRow } from '@granary/store';
 import type { Messenger } from '@granary/transport';
-import type { Directory } from '../map/directory';
 
+const IDENTITY_TIMEOUT_MS = 2000;
 const PING_TIMEOUT_MS = 500;
 const WATCH_INTERVAL_MS = 100;
 // One renewal might have come just before a pause.
@@ -13,20 +13,24 @@ const RENEWALS_UNHEARD = 2;
 export class SplitGuard {
   constructor(
     private readonly messenger: Messenger,
-    private readonly directory: Directory,
     private readonly store: ClusterStore,
   ) {}
 
   /** Runs `startServing` only if the hub's other silos on this broker use the same database. */
   async requireOneDatabase(identity: string, startServing: () => void): Promise<void> {
-    const { broker, subjects } = this.messenger;
+    const { messenger } = this;
+    const { broker, subjects } = messenger;
+    // The answer needs no database, so it comes during an outage too.
+    messenger.serve('identity', () => JSON.stringify(identity));
     // Silos that boot together do not answer yet, but one of them hears the other arrive.
     const heard = new Set([identity]);
     const subject = subjects.internal('arrivals');
     const arrivals = broker.subscribe(subject, ({ data }) => heard.add(Buffer.from(data).toString()));
     broker.publish(subject, Buffer.from(identity));
-    const map = await this.directory.askAnySilo().catch(() => undefined);
-    heard.add(map?.identity || identity);
+    const deadline = monotonicClock.now() + IDENTITY_TIMEOUT_MS;
+    heard.add(
+      (await messenger.call(subjects.anySilo, 'identity', '0', deadline, String).catch(() => identity)) as string,
+    );
     if (heard.size === 1) startServing();
     await arrivals.drain();
     if (heard.size === 1) return;
@@ -37,31 +41,40 @@ export class SplitGuard {
     );
   }
 
-  /** Passes once an earlier member answers, or none is left. That takes up to a lease after a crash. */
+  /**
+   * Passes once a member that has passed this check answers, or else all the others do. After a crash that takes up
+   * to a lease. Of two that join together, at least one sees the other, and the later gives way.
+   */
   async requireOneBroker(memberId: string): Promise<void> {
     const expiries = new Map<string, Set<number>>();
     for (;;) {
       const { members, now } = await this.store.readRoster();
       const self = members.find(({ id }) => id === memberId);
-      const earlier = members.filter((other) => other.expiresAt >= now && (!self || isEarlier(other, self)));
-      if (earlier.length === 0 || (await this.anyAnswers(earlier))) return;
-      for (const { id, expiresAt } of earlier) {
-        expiries.set(id, (expiries.get(id) ?? new Set<number>()).add(expiresAt));
-        if (expiries.get(id)!.size > RENEWALS_UNHEARD) throw this.unreachable();
+      const others = members.filter((other) => other !== self && other.expiresAt >= now && other.status !== 'dead');
+      const unheard = await this.findUnheard(others);
+      if (unheard.length === 0) return;
+      for (const other of unheard) {
+        if (other.status === 'joining' && self && isEarlier(self, other)) continue;
+        const seen = getOrCreate(expiries, other.id, () => new Set<number>()).add(other.expiresAt);
+        if (seen.size > RENEWALS_UNHEARD) throw this.unreachable();
       }
       await sleep(WATCH_INTERVAL_MS);
     }
   }
 
-  private anyAnswers(members: MemberRow[]): Promise<boolean> {
+  /** One that is still joining cannot vouch for the rest: it may be on the wrong broker too. */
+  private async findUnheard(members: MemberRow[]): Promise<MemberRow[]> {
     const { messenger } = this;
     const deadline = monotonicClock.now() + PING_TIMEOUT_MS;
-    const pings = members.map(({ node }) =>
-      messenger.call(messenger.subjects.node(node), 'ping', '0', deadline, String),
-    );
-    return Promise.any(pings).then(
-      () => true,
-      () => false,
+    const unheard = new Set(members);
+    const vouchers = members.map(async (member) => {
+      await messenger.call(messenger.subjects.node(member.node), 'ping', '0', deadline, String);
+      unheard.delete(member);
+      if (member.status === 'joining') throw new Error('It cannot vouch.');
+    });
+    return Promise.any(vouchers).then(
+      () => [],
+      () => [...unheard],
     );
   }
 
