@@ -1,5 +1,5 @@
 import { Hub } from '@granary/cluster';
-import { GranaryError, monotonicClock, settlesWithin } from '@granary/core';
+import { GranaryError, ignore, monotonicClock, settlesWithin } from '@granary/core';
 import { GrainRuntime, type GrainType } from '@granary/grains';
 import { ReminderRuntime } from '@granary/reminders';
 import { Database } from '@granary/store';
@@ -34,14 +34,15 @@ export class Runtime {
     const broker = settings.nats
       ? await NatsBroker.connect(settings.nats, `granary-${settings.hub}`)
       : new LocalBroker();
+    let database: Database | undefined;
     let runtime: Runtime | undefined;
     try {
-      const database = settings.database ? await Database.open(settings.database, settings.hub) : undefined;
+      database = settings.database ? await Database.open(settings.database, settings.hub) : undefined;
       runtime = new Runtime(settings, broker, database, definitions);
       await runtime.join();
       return runtime;
     } catch (error) {
-      await (runtime ?? broker).close();
+      for (const opened of runtime ? [runtime] : [broker, database]) await opened?.close().catch(ignore);
       throw error;
     }
   }

@@ -1,3 +1,4 @@
+import { unescape } from 'node:querystring';
 import { GranaryError, log, messageOf, oneLine, settlesWithin } from '@granary/core';
 import * as nats from 'nats';
 import type { Broker, Message, PublishOptions, Subscription } from './broker';
@@ -29,6 +30,12 @@ export class NatsBroker implements Broker {
   static async connect(options: NatsOptions, name: string): Promise<NatsBroker> {
     const given = typeof options === 'string' || Array.isArray(options) ? { servers: options } : options;
     const servers = [given.servers ?? []].flat().flatMap((list) => list.split(',').map((server) => server.trim()));
+    if (!servers.every(isSoundUrl)) {
+      throw new GranaryError(
+        'GRANARY_INVALID_OPTIONS',
+        'The option "nats" is not a valid URL. Percent-encode any of @ : / ? # , in the password.',
+      );
+    }
     try {
       const addresses = servers.length > 0 && { servers, ...settingsInUrl(servers[0]!) };
       // A silo calls its own queue groups, so it must hear itself.
@@ -36,7 +43,7 @@ export class NatsBroker implements Broker {
         await nats.connect({ name, ...DEFAULTS, ...addresses, ...omitServers(given), noEcho: false }),
       );
     } catch (error) {
-      const where = servers.map((server) => server.replace(/^.*@/, '')).join(', ');
+      const where = servers.map((server) => server.replace(/^.*@/, '')).join(', ') || `port ${given.port ?? 4222}`;
       throw new GranaryError('GRANARY_UNAVAILABLE', `Cannot connect to NATS at ${where}: ${messageOf(error)}`);
     }
   }
@@ -135,9 +142,19 @@ function omitServers({ servers: _servers, ...rest }: nats.ConnectionOptions): na
   return rest;
 }
 
+/** A bare sign in a password would move a part of it to where error messages show it. */
+function isSoundUrl(server: string): boolean {
+  const url = parseUrl(server);
+  return url !== null && !(url.pathname + url.search + url.hash).includes('@');
+}
+
+function parseUrl(server: string): URL | null {
+  return URL.parse(server.includes('://') ? server : `nats://${server}`);
+}
+
 /** The client ignores the credentials and the scheme of a URL. */
 function settingsInUrl(server: string): nats.ConnectionOptions {
-  const url = new URL(server.includes('://') ? server : `nats://${server}`);
-  const [user, pass] = [url.username, url.password].map(decodeURIComponent);
+  const url = parseUrl(server)!;
+  const [user, pass] = [url.username, url.password].map((part) => unescape(part));
   return { ...(pass ? { user, pass } : user && { token: user }), ...(url.protocol === 'tls:' && { tls: {} }) };
 }
