@@ -44,7 +44,7 @@ async function describe(provider: Provider, globals: ApplicationConfig | undefin
   const methods = new Map<string, MethodDefinition>();
   let isEnhanced = false;
   for (const name of new MetadataScanner().getAllMethodNames(prototype)) {
-    const options = Reflect.getMetadata(GRAIN_METHOD, prototype, name) as Required<GrainMethodOptions> | undefined;
+    const options = optionsOf(prototype, name);
     if (!options) continue;
     const enhanced = await enhance(provider, name, globals);
     isEnhanced ||= enhanced !== undefined;
@@ -52,6 +52,12 @@ async function describe(provider: Provider, globals: ApplicationConfig | undefin
     methods.set(name, { ...options, name, interleave: options.interleave || metadata.reentrant, invoke });
   }
   return { ...metadata, methods, state, receivesReminders, create: isEnhanced ? remembering(create) : create };
+}
+
+/** An override has none of the guards of the method that it replaces, so it does not inherit the mark either. */
+function optionsOf(prototype: object, name: string): Required<GrainMethodOptions> | undefined {
+  if (!Object.hasOwn(prototype, name)) return optionsOf(Object.getPrototypeOf(prototype) as object, name);
+  return Reflect.getOwnMetadata(GRAIN_METHOD, prototype, name) as Required<GrainMethodOptions> | undefined;
 }
 
 function remembering(create: GrainType['create']): GrainType['create'] {

@@ -36,6 +36,7 @@ export async function enhance(
     return [...global, ...(await Promise.all(declared.map(resolve)))];
   }
 
+  if (globals) refuseScopedGlobals(globals);
   const guards = await collect<CanActivate>(GUARDS_METADATA, globals?.getGlobalGuards());
   const interceptors = await collect<NestInterceptor>(INTERCEPTORS_METADATA, globals?.getGlobalInterceptors());
   const pipes = await collect<PipeTransform>(PIPES_METADATA, globals?.getGlobalPipes());
@@ -71,6 +72,21 @@ export async function enhance(
     };
     return interceptors.length > 0 ? lastValueFrom(from(0), { defaultValue: undefined }) : run();
   };
+}
+
+/** Nest keeps these apart, to make them for each request. Leaving out a guard in silence would let every call in. */
+function refuseScopedGlobals(globals: ApplicationConfig): void {
+  const [scoped] = [
+    ...globals.getGlobalRequestGuards(),
+    ...globals.getGlobalRequestInterceptors(),
+    ...globals.getGlobalRequestPipes(),
+  ];
+  if (!scoped) return;
+  throw new GranaryError(
+    'GRANARY_INVALID_SETUP',
+    `globalEnhancers cannot apply ${scoped.metatype?.name || String(scoped.name)}, which is made for each request. ` +
+      'Give it the default scope, or turn the option off and put the ones that grains need on their classes.',
+  );
 }
 
 function executionContext(args: unknown[], type: Type, handler: Method, owner: object | undefined): ExecutionContext {

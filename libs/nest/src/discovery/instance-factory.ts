@@ -1,6 +1,7 @@
-import { GranaryError } from '@granary/core';
 import { type GrainContext, Grains, type GrainType } from '@granary/grains';
-import { Scope, type Type } from '@nestjs/common';
+import type { Type } from '@nestjs/common';
+import { SCOPE_OPTIONS_METADATA } from '@nestjs/common/constants.js';
+import { dependenciesOf, refuseRequestScope } from './dependencies';
 import { CONTEXT_PLACEHOLDER, STATE_PLACEHOLDER } from './placeholders';
 import { moduleRefOf, type Provider } from './provider';
 
@@ -12,7 +13,7 @@ type Dependencies = { [ARGUMENTS]: unknown[] } & Record<string | symbol, unknown
 /** Nest works out a class's dependencies once, and each activation is then a plain `new`. */
 export async function createInstanceFactory(provider: Provider): Promise<GrainType['create']> {
   const type = provider.metatype as Type<object>;
-  refuseRequestScope(provider, [type.name], new Set());
+  refuseRequestScope(provider, [type.name]);
   const standIn = standInFor(type);
   const resolve = (): Promise<Dependencies> => moduleRefOf(provider).create(standIn);
 
@@ -46,25 +47,7 @@ function standInFor(type: Type<object>): Type<Dependencies> {
   }
   Object.defineProperty(StandIn, 'name', { value: type.name });
   for (const key of Reflect.getMetadataKeys(type)) Reflect.defineMetadata(key, Reflect.getMetadata(key, type), StandIn);
+  // Nest gives a class of the default scope its own transient providers, at every level.
+  Reflect.deleteMetadata(SCOPE_OPTIONS_METADATA, StandIn);
   return StandIn as Type<Dependencies>;
-}
-
-function dependenciesOf(provider: Provider): Provider[] {
-  const properties = provider.getPropertiesMetadata()?.map(({ wrapper }) => wrapper) ?? [];
-  return [...(provider.getCtorMetadata() ?? []), ...properties].filter(Boolean);
-}
-
-/** An activation outlives the request that happened to start it, and serves the requests of others. */
-function refuseRequestScope(provider: Provider, path: string[], seen: Set<Provider>): void {
-  if (provider.scope === Scope.REQUEST) {
-    throw new GranaryError(
-      'GRANARY_INVALID_SETUP',
-      `${path.join(' -> ')}: ${path.at(-1)} is request-scoped, and a grain belongs to no request. ` +
-        'Pass what it needs as an argument, or give the provider the default or the transient scope.',
-    );
-  }
-  seen.add(provider);
-  for (const next of [...dependenciesOf(provider), ...(provider.getEnhancersMetadata() ?? [])]) {
-    if (!seen.has(next)) refuseRequestScope(next, [...path, String(next.name)], seen);
-  }
 }
