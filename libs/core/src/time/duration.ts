@@ -16,7 +16,7 @@ const LONGEST_MS = ms('1000y');
 const isoInstant = z.iso.datetime({ offset: true });
 
 function toMilliseconds(input: unknown, context: z.RefinementCtx): number {
-  const value = typeof input === 'string' && input !== '' ? ms(input.trim() as ms.StringValue) : input;
+  const value = typeof input === 'string' && input.trim() !== '' ? ms(input.trim() as ms.StringValue) : input;
   if (typeof value === 'number' && value >= 0 && value <= LONGEST_MS) return Math.ceil(value);
   context.addIssue(`expected milliseconds or a duration such as '90s' or '30d', not ${quote(input)}`);
   return z.NEVER;

@@ -2,7 +2,7 @@ import { isNativeError } from 'node:util/types';
 import * as nest from '@nestjs/common';
 import { GranaryError, isGranaryError, messageOf } from '../errors';
 import { setOwn } from './forms';
-import type { ValueCodec } from './value-codec';
+import { ValueCodec } from './value-codec';
 
 const MAX_CAUSES = 8;
 const MAX_STACK_CHARACTERS = 8192;
@@ -27,7 +27,13 @@ export interface ErrorRecord {
 
 /** Carries errors the way that `ValueCodec` carries values, so that local and remote callers see the same. */
 export class ErrorCodec {
-  constructor(private readonly values: ValueCodec) {}
+  /** A record and each of its causes add two levels to what they hold. */
+  private readonly records: ValueCodec;
+
+  constructor(private readonly values: ValueCodec) {
+    const { limits } = values;
+    this.records = new ValueCodec({ ...limits, maxValueDepth: limits.maxValueDepth + 2 * (MAX_CAUSES + 1) });
+  }
 
   copy(error: unknown): Error {
     return this.decode(this.encode(error));
@@ -37,7 +43,7 @@ export class ErrorCodec {
   encode(error: unknown): string {
     try {
       const record = this.toRecord(error, MAX_CAUSES);
-      return this.values.encode(record, () => `the ${record.name} that was thrown (the method ran)`);
+      return this.records.encode(record, () => `the ${record.name} that was thrown (the method ran)`);
     } catch (refusal) {
       const { name, message } = isGranaryError(refusal) ? refusal : new Error('An unreadable error was thrown.');
       const fields = isGranaryError(refusal) ? { code: refusal.code, status: refusal.status } : {};
@@ -46,11 +52,11 @@ export class ErrorCodec {
   }
 
   decode(text: string): Error {
-    return fromRecord(this.values.decode(text) as ErrorRecord);
+    return fromRecord(this.records.decode(text) as ErrorRecord);
   }
 
   revive(json: unknown): Error {
-    return fromRecord(this.values.revive(json, () => 'an error') as ErrorRecord);
+    return fromRecord(this.records.revive(json, () => 'an error') as ErrorRecord);
   }
 
   private toRecord(thrown: unknown, causesLeft: number): ErrorRecord {
@@ -64,24 +70,24 @@ export class ErrorCodec {
     if (typeof error.getStatus === 'function' && typeof error.getResponse === 'function') record.isHttpException = true;
     // `code` and `status` may be getters of the class.
     for (const key of new Set([...Object.keys(error), 'code', 'status'])) {
-      const field = SEPARATE_FIELDS.has(key) ? undefined : this.ifCarriable(error[key]);
+      const field = SEPARATE_FIELDS.has(key) ? undefined : this.ifCarriable(error, key);
       if (field !== undefined) setOwn(record.fields, key, field);
     }
     if (error.cause !== undefined && causesLeft > 0) {
       record.cause =
         isNativeError(error.cause) || error.cause instanceof Error
           ? { error: this.toRecord(error.cause, causesLeft - 1) }
-          : { value: this.ifCarriable(error.cause) };
+          : { value: this.ifCarriable(error, 'cause') };
     }
     return record;
   }
 
   /** Libraries hang sockets and requests on their errors. Losing those is better than losing the error. */
-  private ifCarriable(value: unknown): unknown {
+  private ifCarriable(owner: ErrorFields, key: string): unknown {
     try {
-      return this.values.copy(value, String);
+      return this.values.copy(owner[key], String);
     } catch (error) {
-      if (isGranaryError(error, 'GRANARY_VALUE_TOO_LARGE')) return value;
+      if (isGranaryError(error, 'GRANARY_VALUE_TOO_LARGE')) return owner[key];
       return undefined;
     }
   }
