@@ -28,7 +28,7 @@ export class ActivationContext extends GrainContext {
   }
 
   deactivateOnIdle(): void {
-    void this.#activation.deactivate('requested');
+    this.#activation.requestDeactivation();
   }
 
   registerTimer(callback: () => unknown, options: TimerOptions): GrainTimer {

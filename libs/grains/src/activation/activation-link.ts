@@ -1,4 +1,4 @@
-import type { GrainId } from '@granary/core';
+import { type GrainId, ignore } from '@granary/core';
 import type { CallTarget, GrainLink, SignalOptions } from '../api/grains';
 import type { Activation } from './activation';
 import { type CallChain, NO_CHAIN } from './turn';
@@ -13,13 +13,14 @@ export class ActivationLink implements GrainLink {
   async call(target: CallTarget, method: string, args: unknown[]): Promise<unknown> {
     const { activation } = this;
     activation.requireAlive('make a call');
-    const after = activation.transaction?.confirmed();
+    const after = this.confirmed();
     return activation.runtime.router.call(target, method, args, { chain: this.chain(), isOwn: true, after });
   }
 
   async signal(target: GrainId, method: string, args: unknown[], options: SignalOptions | undefined): Promise<void> {
     const { activation } = this;
     const { signals } = activation.runtime;
+    activation.requireAlive('send a signal');
     return activation.transaction
       ? signals.stage(activation, signals.prepare(target, method, args, options))
       : signals.send(signals.prepare(target, method, args, options));
@@ -28,7 +29,14 @@ export class ActivationLink implements GrainLink {
   async broadcast(target: GrainId, method: string, args: unknown[]): Promise<void> {
     const { activation } = this;
     activation.requireAlive('broadcast');
-    return activation.runtime.broadcasts.send(target, method, args, activation.transaction?.confirmed());
+    return activation.runtime.broadcasts.send(target, method, args, this.confirmed());
+  }
+
+  /** A call that is refused for its arguments never awaits it. */
+  private confirmed(): Promise<void> | undefined {
+    const confirmed = this.activation.transaction?.confirmed();
+    confirmed?.catch(ignore);
+    return confirmed;
   }
 
   private chain(): CallChain {

@@ -72,6 +72,14 @@ export class Activation implements GrainId {
     return this.mailbox.isIdle && !this.mailbox.isHeld;
   }
 
+  /** It may be busy, but only with what does not count as use. */
+  get isUnused(): boolean {
+    const { mailbox } = this;
+    if (mailbox.isHeld) return false;
+    const isUse = (turn: Turn): boolean => turn.countsAsUse;
+    return mailbox.isIdle || !(mailbox.running.some(isUse) || mailbox.waiting.some(isUse));
+  }
+
   get hasEnded(): boolean {
     return this.phase === 'dropped' || this.phase === 'gone';
   }
@@ -103,6 +111,12 @@ export class Activation implements GrainId {
     this.mailbox.isHeld = true;
     this.pump();
     return promise;
+  }
+
+  requestDeactivation(): void {
+    // The waiting calls would go to the next activation, which would do the same.
+    if (!this.hasActivated) this.refuse('deactivate', 'it is still activating. To refuse the calls that wait, throw');
+    void this.deactivate('requested');
   }
 
   /** Ends the activation without its hook, because what it has in memory can no longer be trusted. */
@@ -264,7 +278,7 @@ export class Activation implements GrainId {
   }
 
   private startIfWelcome(turn: Turn): void {
-    const objection = this.home.objectionTo(turn, true);
+    const objection = this.hasEnded ? 'its activation was dropped' : this.home.objectionTo(turn, true);
     if (objection) turn.decline(objection);
     else this.start(turn);
   }

@@ -55,10 +55,13 @@ export class Mailbox extends TurnQueue {
     );
   }
 
-  /** Takes the first waiting turn, if it may start now. */
+  /** Takes the first waiting turn if it may start now, or else one without which the running turns cannot end. */
   next(): Turn | undefined {
     const { first } = this;
-    return first && !this.isHeld && !this.blocks(first) ? this.shift() : undefined;
+    if (!first) return undefined;
+    if (!this.isHeld && !this.blocks(first)) return this.shift();
+    if (!this.isRunning || this.blockingCount > 0) return undefined;
+    return this.takeFirst((turn) => turn.chain.length > 0 && this.callersOf(turn).length > 0);
   }
 
   /** Takes the turns that waited only for one that ran solo, and may pass the rest of the queue. */

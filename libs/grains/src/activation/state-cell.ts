@@ -45,7 +45,7 @@ export class StateCell<T> implements GrainState<T> {
 
   set(value: T | DeepReadonly<T>): void {
     this.activation.requireWriter('change its state');
-    this.current = this.copy(value as T);
+    this.current = this.copy(value as T, ' (the method ran)');
     this.staged = 'written';
   }
 
@@ -89,8 +89,8 @@ export class StateCell<T> implements GrainState<T> {
     return this.copy(this.definition.initial());
   }
 
-  private copy(value: T): T {
-    return this.activation.runtime.hub.values.copy(value, () => this.describe());
+  private copy(value: T, outcome = ''): T {
+    return this.activation.runtime.hub.values.copy(value, () => this.describe() + outcome);
   }
 
   private encode(value: T): string {

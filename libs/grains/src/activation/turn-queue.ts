@@ -34,6 +34,11 @@ export class TurnQueue {
     return turns;
   }
 
+  protected takeFirst(matches: (turn: Turn) => boolean): Turn | undefined {
+    const index = this.turns?.toArray().findIndex((turn) => !turn.isAbandoned && matches(turn)) ?? -1;
+    return index < 0 ? undefined : this.turns!.removeOne(index);
+  }
+
   /** Takes out the turns that interleave, up to the first that runs solo. */
   protected takeInterleaving(): Turn[] {
     const turns = this.takeAll();

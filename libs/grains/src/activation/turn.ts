@@ -84,7 +84,7 @@ export function excludes(running: TurnMode, next: TurnMode): boolean {
 
 export function cycleError(turn: Turn, grain: GrainId): GranaryError {
   const start = turn.chain.findIndex(({ type, key }) => type === grain.type && key === grain.key);
-  const calls = [...turn.chain.slice(start), { ...grain, method: turn.name }];
+  const calls = [...turn.chain.slice(start), { type: grain.type, key: grain.key, method: turn.name }];
   return new GranaryError(
     'GRANARY_CALL_CYCLE',
     `These calls would wait for each other: ${calls.map((call) => `${describeGrain(call)}.${call.method}`).join(' -> ')}. ` +

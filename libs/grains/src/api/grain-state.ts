@@ -13,8 +13,9 @@ export interface GrainState<T> {
   /** The initial value, while nothing is stored. */
   readonly value: DeepReadonly<T>;
   readonly exists: boolean;
+  // A bare `void` would accept any result.
   /** Changes the value in place. The callback is synchronous and returns nothing. */
-  update<Nothing extends void>(change: (value: T) => Nothing): void;
+  update(change: (value: T) => void | undefined): void;
   /** Replaces the value. */
   set(value: T | DeepReadonly<T>): void;
   /** Removes what is stored. */

@@ -39,6 +39,11 @@ class Reference {
   get [Symbol.toStringTag](): string {
     return 'GrainReference';
   }
+
+  /** Or else printing it would call the grain's `toString` and `valueOf`. */
+  [Symbol.toPrimitive](): string {
+    return Object.prototype.toString.call(this);
+  }
 }
 
 const HANDLER: ProxyHandler<Reference> = {

@@ -39,7 +39,7 @@ export class Pool implements Home, GrainId {
 
   submit(turn: Turn): void {
     if (!this.queue.first && this.place(turn)) return;
-    const sharer = this.sharerFor(turn);
+    const sharer = turn.mode === 'readOnly' && this.queue.first ? undefined : this.sharerFor(turn);
     if (sharer) sharer.submit(turn);
     else if (this.isWaitingFor(turn)) turn.fail(cycleError(turn, this));
     else this.queue.add(turn, this, this.runtime.hub.settings.limits.maxQueuedCalls);
@@ -53,7 +53,12 @@ export class Pool implements Home, GrainId {
     // A worker that finishes at once comes back here.
     if (this.isFeeding) return;
     this.isFeeding = true;
-    while (this.queue.first && (this.canGrow || this.firstIdle())) this.place(this.queue.shift()!);
+    for (let turn; (turn = this.queue.first);) {
+      const taker = this.idleOrNew(turn) ?? this.sharerFor(turn);
+      if (!taker) break;
+      this.queue.shift();
+      taker.submit(turn);
+    }
     this.isFeeding = false;
   }
 
@@ -81,18 +86,23 @@ export class Pool implements Home, GrainId {
   }
 
   private place(turn: Turn): boolean {
-    let activation = this.firstIdle();
-    if (!activation && this.canGrow) {
-      this.activations.push((activation = new Activation(this, this.key)));
-      activation.activate(turn.chain);
-    }
+    const activation = this.idleOrNew(turn);
     activation?.submit(turn);
     return activation !== undefined;
   }
 
+  private idleOrNew({ chain }: Turn): Activation | undefined {
+    let activation = this.firstIdle();
+    if (!activation && this.canGrow) {
+      this.activations.push((activation = new Activation(this, this.key)));
+      activation.activate(chain);
+    }
+    return activation;
+  }
+
   /** A busy activation that the turn may overlap with. They take turns. */
   private sharerFor(turn: Turn): Activation | undefined {
-    if (turn.mode === 'exclusive' || (turn.mode === 'readOnly' && this.queue.first)) return undefined;
+    if (turn.mode === 'exclusive') return undefined;
     const willing = this.activations.filter(
       ({ mailbox }) => !mailbox.isHeld && (turn.mode === 'interleave' || mailbox.admit(turn) === 'start'),
     );

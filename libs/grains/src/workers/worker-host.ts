@@ -57,8 +57,9 @@ export class WorkerHost implements Host {
     for (const { activations } of this.pools.values()) yield* activations;
   }
 
+  /** Not those that are leaving: what waits for one of them would start a new one. */
   activationsOf(key: string): Activation[] {
-    return [...(this.pools.get(key)?.activations ?? [])];
+    return this.pools.get(key)?.activations.filter(({ mailbox }) => !mailbox.isHeld) ?? [];
   }
 
   /** Leaves the queue group, finishes what is running, and deactivates. This process's own calls are still served. */
