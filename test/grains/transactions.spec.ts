@@ -1,7 +1,8 @@
-import { createConnection, type RowDataPacket } from 'mysql2/promise';
+import { createConnection } from 'mysql2/promise';
 import { Grain, GrainContext, GrainMethod, type GrainState, InjectState, StatelessWorker } from 'nestjs-granary';
 import { eventually } from '../support/eventually';
 import { failureOf, useScript } from '../support/script';
+import { runSql } from '../support/sql';
 import { afterTest, TestHub } from '../support/test-hub';
 
 const script = useScript();
@@ -89,10 +90,6 @@ class Account {
 async function setUp() {
   const hub = await TestHub.create();
   const silo = await hub.silo([Account, Witness]);
-  const [reader, locker] = await Promise.all(
-    [0, 1].map(() => createConnection(`${hub.databaseUrl}?allowPublicKeyRetrieval=true`)),
-  );
-  afterTest(() => Promise.all([reader!.end(), locker!.end()]));
   const row = 'SELECT value FROM granary_states WHERE hub = ? AND type = ? AND `key` = ?';
   const identity = [hub.name, 'account', 'alice'];
   return {
@@ -100,17 +97,20 @@ async function setUp() {
     hub,
     alice: silo.grains.get(Account, 'alice'),
     async stored(): Promise<unknown> {
-      const [[found]] = await reader!.query<RowDataPacket[]>(row, identity);
+      const [found] = await runSql<{ value: Buffer }>(hub.databaseUrl, row, identity);
       return found && JSON.parse(String(found.value));
     },
     /** The commits of alice wait until the function that this gives is called. */
     async holdCommits() {
-      await locker!.beginTransaction();
-      await locker!.query(`${row} FOR UPDATE`, identity);
-      return () => locker!.rollback();
+      const locker = await createConnection({ uri: hub.databaseUrl, allowPublicKeyRetrieval: true });
+      afterTest(() => locker.end());
+      await locker.beginTransaction();
+      await locker.query(`${row} FOR UPDATE`, identity);
+      return () => locker.rollback();
     },
     refuseBadBalance: () =>
-      reader!.query(
+      runSql(
+        hub.databaseUrl,
         `ALTER TABLE granary_states ADD CONSTRAINT ${hub.name} CHECK (hub <> ? OR value NOT LIKE '%${REFUSED_BY_DATABASE}%')`,
         [hub.name],
       ),

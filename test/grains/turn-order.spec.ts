@@ -1,6 +1,7 @@
 import { setImmediate as nextLoopTurn } from 'node:timers/promises';
 import { Grain, GrainContext, GrainMethod, type GrainState, InjectState } from 'nestjs-granary';
 import { startEmbedded } from '../support/embedded';
+import { range } from '../support/range';
 import { failureOf, useScript } from '../support/script';
 import { TestHub } from '../support/test-hub';
 
@@ -79,7 +80,7 @@ const startDesk = async () => (await startEmbedded([Desk], { callTimeout: '10s' 
 describe('turns', () => {
   it('run one at a time across their awaits, in the order sent, from this process and from another', async () => {
     const hub = await TestHub.create();
-    const numbers = Array.from({ length: 500 }, (_, n) => n);
+    const numbers = range(500);
     for (const [key, { grains }] of Object.entries({ local: await hub.silo([Desk]), remote: await hub.client() })) {
       expect(await Promise.all(numbers.map((n) => grains.get(Desk, key).append(n)))).toEqual(numbers);
     }
