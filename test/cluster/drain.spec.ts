@@ -18,7 +18,7 @@ describe('a graceful stop', () => {
     await untilShares(hub, [1, 63]);
     leaving.signal('SIGUSR2');
     expect(await running).toBe(10);
-    expect(await behind).toEqual([11, 12, 13, 14, 15]);
+    expect((await behind).sort()).toEqual([11, 12, 13, 14, 15]);
     expect(await exit).toBe(0);
     await untilShares(hub, [64]);
   });
@@ -55,10 +55,13 @@ describe('a graceful stop', () => {
     expect(await balances(grains)).toEqual(deposits.acknowledged);
   }, 120_000);
 
-  it('fails no call when every silo stops at once and another starts later', async () => {
+  it('fails no call when every silo stops at once, even if a wildcard subscriber hides that they are gone', async () => {
     const hub = await TestHub.create();
     const silos = await Promise.all(range(2).map(() => hub.spawn(SILO)));
     const { grains } = await hub.client();
+    const watcher = await hub.connect();
+    watcher.subscribe(`${hub.name}.>`, { callback: () => undefined });
+    await watcher.flush();
     const deposits = new SteadyDeposits(grains);
     await deposits.progress();
     expect(await Promise.all(silos.map((silo) => silo.stop()))).toEqual([0, 0]);

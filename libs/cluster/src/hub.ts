@@ -91,14 +91,13 @@ export class Hub {
 
   /** The address of a key's owner. Throws `Declined` while there is none. */
   addressOfOwner(type: string, key: string): string {
-    const { map } = this.directory;
-    if (this.phase === 'closing' && map.candidatesFor(type).length === 0) {
+    if (this.phase === 'closing' && this.directory.map.candidatesFor(type).length === 0) {
       throw new GranaryError(
         'GRANARY_UNAVAILABLE',
         `The last silo that hosts "${type}" is stopping. The call did not run.`,
       );
     }
-    const address = map.addressOfOwner(type, key);
+    const address = this.directory.addressOfOwner(type, key);
     if (!address) throw new Declined(`no silo that hosts "${type}" is up`);
     return address;
   }
@@ -125,7 +124,7 @@ export class Hub {
     });
     return (type, key, notice) => {
       if (this.silo?.ownership.partitionFor(type, key)) return receive(notice);
-      const address = directory.map.addressOfOwner(type, key);
+      const address = directory.addressOfOwner(type, key);
       const deadline = monotonicClock.now() + NOTICE_TIMEOUT_MS;
       if (address) messenger.call(address, name, JSON.stringify(notice), deadline, String).catch(ignore);
     };

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Chore, Declined, GranaryError, monotonicClock, settlesWithin } from '@granary/core';
 import { type Change, ClusterStore, type Database } from '@granary/store';
 import type { Subscription } from '@granary/transport';
@@ -14,6 +15,8 @@ import type { PartitionHost } from './ownership/partition';
 import { Rebalancer } from './ownership/rebalancer';
 
 const UPKEEP_INTERVAL_MS = 500;
+// Calls that were sent before their callers heard the farewell must still find this silo, to be declined.
+const LINGER_MS = 100;
 
 /** The part of a process that has the database: it is a member of the hub, and owns partitions. */
 export class Silo {
@@ -113,10 +116,12 @@ export class Silo {
 
   async leave(): Promise<void> {
     this.hub.directory.readLocally = undefined;
+    this.hub.directory.sayFarewell();
+    const lingered = sleep(this.database.engine.isExclusive ? 0 : LINGER_MS);
     await this.siloCalls?.drain();
     const stopped = this.upkeep.stop();
     await this.membership.leave();
-    await settlesWithin(stopped, UPKEEP_INTERVAL_MS);
+    await Promise.all([settlesWithin(stopped, UPKEEP_INTERVAL_MS), lingered]);
   }
 
   private async keepUp(): Promise<void> {

@@ -18,6 +18,9 @@ export class Directory {
   private readonly polls = new Chore('Reading the map', POLL_INTERVAL_MS, async () => void (await this.refresh()));
   private readonly listeners: (() => void)[] = [];
   private readonly newsSubject: string;
+  private readonly farewellSubject: string;
+  /** The addresses of silos that have stopped. With no silo left to ask, the map goes on naming them. */
+  private readonly departed = new Set<string>();
   private isNewsDue = false;
   private paused?: Deferred;
 
@@ -26,6 +29,8 @@ export class Directory {
     this.map = new HubMap(EMPTY_MAP, subjects);
     this.newsSubject = subjects.internal('map');
     broker.subscribe(this.newsSubject, () => this.polls.runSoon());
+    this.farewellSubject = subjects.internal('farewell');
+    broker.subscribe(this.farewellSubject, ({ data }) => this.departed.add(Buffer.from(data).toString()));
     broker.onReconnect(() => this.polls.runSoon());
   }
 
@@ -51,6 +56,16 @@ export class Directory {
     });
   }
 
+  /** Has every process stop calling this silo. The broker would not tell them if anyone subscribes to a wildcard. */
+  sayFarewell(): void {
+    this.messenger.broker.publish(this.farewellSubject, Buffer.from(this.messenger.address));
+  }
+
+  addressOfOwner(type: string, key: string): string | undefined {
+    const address = this.map.addressOfOwner(type, key);
+    return address && this.departed.has(address) ? undefined : address;
+  }
+
   /** Tells whether a map that is newer than this call could be had. */
   refresh(): Promise<boolean> {
     return this.refreshes.add();
@@ -70,6 +85,8 @@ export class Directory {
     if (data.fingerprint === previous.data.fingerprint) return previous;
     this.map = new HubMap(data, this.messenger.subjects);
     for (const { node } of previous.data.members) if (!this.map.hasNode(node)) this.abandonSoon(node);
+    const addresses = data.members.map(({ node }) => this.messenger.subjects.node(node));
+    for (const address of this.departed) if (!addresses.includes(address)) this.departed.delete(address);
     for (const listener of this.listeners) listener();
     this.resume();
     return this.map;
