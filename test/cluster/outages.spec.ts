@@ -4,6 +4,7 @@ import { createDatabase, type MysqlServer, type NatsServer, startMysql, startNat
 import { Purse } from '../fixtures/cluster-grains';
 import { eventually } from '../support/eventually';
 import type { SiloProcess } from '../support/silo-process';
+import { runSql } from '../support/sql';
 import { TestHub } from '../support/test-hub';
 import { KEYS, sharesOf, SILO, SteadyDeposits, untilShares } from './test-cluster';
 
@@ -50,6 +51,18 @@ it.each(['mysql', 'nats'] as const)(
   },
   120_000,
 );
+
+it('resumes by itself after the database has been read-only, as in a failover', async () => {
+  const hub = await TestHub.create({ nats: servers.nats.url, database });
+  const { app, grains } = await hub.silo([Purse], { lease: '1s' });
+  await grains.get(Purse, 'a').deposit(1);
+
+  await runSql(servers.mysql.adminUrl, 'SET GLOBAL read_only = 1');
+  const waiting = grains.get(Purse, 'a').deposit(1);
+  await eventually(() => expect(app.get(GranaryHealth).isReady).toBe(false));
+  await runSql(servers.mysql.adminUrl, 'SET GLOBAL read_only = 0');
+  expect(await waiting).toBe(2);
+});
 
 it('keeps every acknowledged change, and ticks again, after everything has been killed', async () => {
   const hub = await TestHub.create({ nats: servers.nats.url, database });
