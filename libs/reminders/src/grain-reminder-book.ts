@@ -43,7 +43,7 @@ export class GrainReminderBook implements ReminderBook {
     await transaction.confirmed();
     const byName = new Map<string, ReminderRow | undefined>();
     for (const row of await findStored()) if (row) byName.set(row.name, row);
-    for (const { key, row } of edits) byName.set(key.name, row);
+    for (const edit of edits) byName.set(edit.key.name, edit.over(byName.get(edit.key.name)));
     return [...byName.values()].flatMap((row) => (row ? this.show(row) : []));
   }
 

@@ -1,7 +1,12 @@
+import { getOrCreate } from '@granary/core';
 import { CronExpressionParser } from 'cron-parser';
 
 /** Counting a cron schedule's ticks costs a step each. */
 export const MAX_COUNTED_CRON_TICKS = 1000;
+
+// After downtime, a thousand reminders that each worked out the same steps would stall the silo past its lease.
+const knownSteps = new Map<string, number>();
+const MAX_KNOWN_STEPS = 50_000;
 
 export interface GridShape {
   readonly periodMs?: number;
@@ -19,8 +24,15 @@ export interface GridPosition {
 
 /** Gives a cron expression's ticks after an instant. The seed fixes what its `H` fields stand for. */
 export function cronTicks({ cron, timeZone }: GridShape, seed: string, after: number): () => number {
-  const ticks = CronExpressionParser.parse(cron!, { tz: timeZone, hashSeed: seed, currentDate: new Date(after) });
-  return () => ticks.next().getTime();
+  const ticks = CronExpressionParser.parse(cron!, { tz: timeZone, hashSeed: seed });
+  const schedule = `${cron} ${ticks.stringify(true)} ${timeZone}`;
+  let last = after;
+  const step = (): number => {
+    if (knownSteps.size >= MAX_KNOWN_STEPS) knownSteps.clear();
+    ticks.reset(new Date(last));
+    return ticks.next().getTime();
+  };
+  return () => (last = getOrCreate(knownSteps, `${last} ${schedule}`, step));
 }
 
 /** Where a schedule stands now, counted from one of its ticks that is due. */

@@ -14,6 +14,11 @@ export class ReminderEdit implements Effect {
     this.changes = [row ? reminders.put(row) : reminders.delete({ id: reminderId(key) })];
   }
 
+  /** The reminder as this edit leaves it, given what is stored. */
+  over(stored: ReminderRow | null | undefined): ReminderRow | undefined {
+    return stored && stored.etag === this.row?.etag ? stored : this.row;
+  }
+
   afterCommit(): void {
     if (this.row) this.wake(this.row);
   }

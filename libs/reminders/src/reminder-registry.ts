@@ -87,7 +87,8 @@ export class ReminderRegistry {
     const edit = this.edit(key, schedule);
     await silo.liveMember.pipeline.commit(edit.changes);
     edit.afterCommit();
-    return edit.row ?? null;
+    // A cron definition that was there already has stayed as it was.
+    return edit.over(schedule?.cron ? await this.find(key) : null) ?? null;
   }
 
   private wake({ id, type, key, dueAt }: ReminderRow): void {

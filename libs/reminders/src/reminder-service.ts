@@ -1,5 +1,6 @@
 import type { Hub, Partition, PartitionHost, RemoteService, Silo } from '@granary/cluster';
 import { describeGrain, ignore, log, oneLine, quote } from '@granary/core';
+import type { TickStatus } from '@granary/grains';
 import { DueLoader, type ReminderProgress, type ReminderRow, reminders, type ReminderStore } from '@granary/store';
 import { failureIn } from '@granary/transport';
 import { toPublicTick } from './public-tick';
@@ -69,7 +70,6 @@ export class ReminderService implements PartitionHost {
     if (!partition?.isServing || this.inFlight.size >= MAX_TICKS_IN_FLIGHT) return;
     this.inFlight.set(id, false);
     void this.deliver(reminder, partition)
-      .catch((error: unknown) => this.backOff(reminder, partition, error))
       // With the database away, the sweep finds the reminder again.
       .catch(ignore)
       .then((nextDueAt) => {
@@ -82,34 +82,52 @@ export class ReminderService implements PartitionHost {
 
   /** Gives the time at which the reminder is due next, if ever. */
   private async deliver(reminder: DueReminder, partition: Partition): Promise<number | null> {
-    if (this.hub.directory.map.typeNamed(reminder.type)?.kind === 'grain') {
-      return this.tickGrain(reminder, () => `a tick for ${describeGrain(reminder)}`);
+    // An alarm may outlive its reminder, and must not activate a grain then.
+    const row = await this.store.find(reminder);
+    if (!row || row.dueAt > this.hub.clock.now()) return row?.dueAt ?? null;
+    try {
+      return (await this.isGrainType(row.type))
+        ? await this.tickGrain(reminder, () => `a tick for ${describeGrain(reminder)}`)
+        : await this.tickOtherProgram(row, partition);
+    } catch (error) {
+      return this.backOff(row, partition, error);
     }
-    // A grain's owner keeps its ticks from overlapping. Another program relies on a handover waiting for its reply.
-    partition.work.enter();
-    return this.tickOtherProgram(reminder, partition).finally(() => partition.work.leave());
   }
 
-  private async tickOtherProgram(reminder: DueReminder, partition: Partition): Promise<number | null> {
+  /** With a map that is behind, an observer's reply would acknowledge the tick of a grain type that is new. */
+  private async isGrainType(type: string): Promise<boolean> {
+    const { directory } = this.hub;
+    if (!directory.map.typeNamed(type) && !(await directory.refresh())) throw new Error('the map cannot be read');
+    return directory.map.typeNamed(type)?.kind === 'grain';
+  }
+
+  /** A grain's owner keeps its ticks from overlapping. Another program relies on a handover waiting for its reply. */
+  private async tickOtherProgram(row: ReminderRow, partition: Partition): Promise<number | null> {
     const { hub } = this;
-    const row = await this.store.find(reminder);
-    const plan = row && planTick(row, hub.clock.now(), hub.values);
-    if (!row || !plan) return row?.dueAt ?? null;
-    if (plan.tick) {
-      const reply = await hub.messenger.requester.request(
-        ...toPublicTick(hub, row, plan.tick),
-        hub.settings.callTimeoutMs,
-      );
-      const failure = failureIn(reply);
-      if (failure !== undefined) throw new Error(`its handler failed: ${oneLine(failure)}`);
+    const plan = planTick(row, hub.clock.now(), hub.values);
+    if (!plan || !partition.isServing) return null;
+    partition.work.enter();
+    try {
+      if (plan.tick) await this.publish(row, plan.tick);
+      return await this.record(row, plan.progress, partition);
+    } finally {
+      partition.work.leave();
     }
-    return this.record(row, plan.progress, partition);
   }
 
-  private async backOff(reminder: DueReminder, partition: Partition, error: unknown): Promise<number | null> {
-    const row = await this.store.find(reminder);
+  private async publish(row: ReminderRow, tick: TickStatus): Promise<void> {
+    const { hub } = this;
+    const reply = await hub.messenger.requester.request(...toPublicTick(hub, row, tick), hub.settings.callTimeoutMs);
+    const failure = failureIn(reply);
+    if (failure !== undefined) throw new Error(`its handler failed: ${oneLine(failure)}`);
+  }
+
+  private async backOff(tried: ReminderRow, partition: Partition, error: unknown): Promise<number | null> {
+    const row = await this.store.find(tried);
     const now = this.hub.clock.now();
-    if (!row || row.dueAt > now || partition.state === 'gone') return row?.dueAt ?? null;
+    // The failure is not that of a replacement, or of a later tick.
+    const isSameTick = row?.etag === tried.etag && row.scheduledAt === tried.scheduledAt;
+    if (!isSameTick || partition.state === 'gone') return row?.dueAt ?? null;
     const progress = afterFailure(row, oneLine(error), now);
     // The first failure, the second, the fourth, and so on.
     if (Number.isInteger(Math.log2(progress.failures))) {
