@@ -4,7 +4,7 @@ import type { Message, PublicRequest } from '@granary/transport';
 import { unknownType } from '../grain-type';
 import type { Host } from '../hosting/host';
 import { ANOTHER_PROGRAM, type Router } from './router';
-import type { TypeFinder } from './type-finder';
+import type { Presence, TypeFinder } from './type-finder';
 
 const PLAIN_TYPE = /^[a-z][a-z0-9_-]{0,63}$/;
 
@@ -24,8 +24,9 @@ export class PublicCalls {
       messenger.listen(this.types.probeAddress(type), 'probes');
       publicServer.serve(`grain.${type}`, type, (request) => this.call(request));
     }
+    if (!silo && this.hosts.size === 0) return;
     // No type has a name that begins with "_".
-    if (silo) publicServer.watch('grain', '_strays', (message) => void this.answerIfStray(message).catch(ignore));
+    publicServer.watch('grain', '_strays', (message) => void this.answerIfStray(message).catch(ignore));
   }
 
   private call(request: PublicRequest): Promise<unknown> {
@@ -35,25 +36,45 @@ export class PublicCalls {
 
   /** Hears every call, and answers those that no type's queue group has taken. */
   private async answerIfStray(message: Message): Promise<void> {
-    const { publicServer, directory, settings } = this.hub;
+    const { publicServer, directory } = this.hub;
     const type = message.subject.split('.', 3)[2] ?? '';
     if (this.hosts.has(type)) return;
     // No queue group has such a name. It is malformed, or another spelling of a sound one.
     if (!PLAIN_TYPE.test(type)) return publicServer.answer(message, (request) => this.call(request));
+    const hadSilo = this.hasSiloFor(type);
     const presence = await this.types.probe(type);
     if (presence !== 'nobody' && presence !== 'silence') return;
-    await directory.refresh();
-    const isKnown = this.types.kindOf(type) !== undefined;
+    const isFresh = await directory.refresh();
     // A host that is slow to answer the probe may still answer the call.
-    if (isKnown && presence === 'silence') return;
+    if (presence === 'silence' && (hadSilo || (await this.mayHaveHost(type, isFresh)))) return;
     await publicServer.answer(message, (request) => {
       addressOf(request, 'grain');
-      if (!isKnown) throw unknownType(type, settings.hub);
-      throw new GranaryError(
-        'GRANARY_UNAVAILABLE',
-        `No process that hosts "${type}" is up. A signal would wait for one.`,
-      );
+      throw this.explainAbsence(type, presence, isFresh);
     });
+  }
+
+  private hasSiloFor(type: string): boolean {
+    return this.hub.directory.map.data.members.some(({ hosts }) => hosts.includes(type));
+  }
+
+  private async mayHaveHost(type: string, isMapFresh: boolean): Promise<boolean> {
+    const kind = this.types.kindOf(type);
+    if (kind) return kind === 'worker' || !isMapFresh || this.hasSiloFor(type);
+    // If a probe for nothing bounces, the silence was not that of a subscriber to ">".
+    return !isMapFresh && (await this.types.probe('_nothing')) === 'nobody';
+  }
+
+  private explainAbsence(type: string, presence: Presence, isMapFresh: boolean): GranaryError {
+    const kind = this.types.kindOf(type);
+    if (!kind && isMapFresh) return unknownType(type, this.hub.settings.hub);
+    if (!kind && presence === 'silence') {
+      return new GranaryError(
+        'GRANARY_OUTCOME_UNKNOWN',
+        `No process answers for "${type}". Check the name. If its host is only busy, the call may still run.`,
+      );
+    }
+    const advice = !kind ? ' Check the name.' : kind === 'grain' ? ' A signal would wait for one.' : '';
+    return new GranaryError('GRANARY_UNAVAILABLE', `No process that hosts "${type}" is up.${advice}`);
   }
 }
 

@@ -76,7 +76,7 @@ export class PublicServer {
 
   private sendFailure(request: PublicRequest, error: unknown): void {
     const { message, envelope } = request;
-    if (!wantsReply(request) || isGranaryError(error, 'GRANARY_INVALID_SUBJECT')) {
+    if (!wantsReply(request) || isMalformed(error)) {
       log.warn(`A message on ${quote(message.subject)} failed: ${oneLine(error)}`);
     }
     if (!wantsReply(request)) return;
@@ -97,6 +97,11 @@ export class PublicServer {
       log.warn(`Could not answer a message on ${quote(message.subject)}: ${oneLine(failure)}`);
     }
   }
+}
+
+/** Its sender may never look at the answer, and will send it again. */
+function isMalformed(error: unknown): boolean {
+  return isGranaryError(error) && (error.status === 400 || error.status === 404);
 }
 
 function wantsReply({ message, envelope }: PublicRequest): boolean {
