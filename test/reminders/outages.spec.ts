@@ -1,6 +1,7 @@
 import type { Alarm, RecordedTick } from '../fixtures/alarm-silo';
 import { eventually } from '../support/eventually';
-import { runSql } from '../support/hub-sql';
+import { range } from '../support/range';
+import { runSql } from '../support/sql';
 import { TestHub } from '../support/test-hub';
 
 const HOUR_MS = 3_600_000;
@@ -17,7 +18,7 @@ describe('reminders through outages', () => {
   it('keep firing, in phase, when every silo is replaced and no grain is called', async () => {
     const [killed, stopped] = await Promise.all([hub.spawn('alarm-silo', options), hub.spawn('alarm-silo', options)]);
     const { reminders, ticksOf } = await connect();
-    const keys = Array.from({ length: 20 }, (_, index) => `k${index}`);
+    const keys = range(20).map((index) => `k${index}`);
     const made = await Promise.all(
       keys.map((key, index) => reminders.register({ type: 'alarm', key, name: 'beat', dueTime: index, period: '1s' })),
     );
@@ -48,7 +49,7 @@ describe('reminders through outages', () => {
 
     await first.kill();
     const shift = `scheduled_at = scheduled_at - ${9 * HOUR_MS}, due_at = due_at - ${9 * HOUR_MS}`;
-    await runSql(hub, `UPDATE granary_reminders SET ${shift} WHERE hub = :hub`);
+    await runSql(hub.databaseUrl, `UPDATE granary_reminders SET ${shift} WHERE hub = ?`, [hub.name]);
     await hub.spawn('alarm-silo', options);
 
     const lastMissed = dueTime.getTime() - HOUR_MS;

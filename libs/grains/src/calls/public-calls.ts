@@ -1,6 +1,6 @@
 import type { Hub } from '@granary/cluster';
 import { GranaryError, ignore, parseKey, parseTypeName } from '@granary/core';
-import type { Message, PublicRequest } from '@granary/transport';
+import { type Message, PublicRequest } from '@granary/transport';
 import { unknownType } from '../grain-type';
 import type { Host } from '../hosting/host';
 import { ANOTHER_PROGRAM, type Router } from './router';
@@ -46,11 +46,23 @@ export class PublicCalls {
     if (presence !== 'nobody' && presence !== 'silence') return;
     const isFresh = await directory.refresh();
     // A host that is slow to answer the probe may still answer the call.
-    if (presence === 'silence' && (hadSilo || (await this.mayHaveHost(type, isFresh)))) return;
+    const mayBeSlow = presence === 'silence' && (hadSilo || (await this.mayHaveHost(type, isFresh)));
+    if (mayBeSlow && this.isWellFormed(message)) return;
     await publicServer.answer(message, (request) => {
       addressOf(request, 'grain');
       throw this.explainAbsence(type, presence, isFresh);
     });
+  }
+
+  private isWellFormed(message: Message): boolean {
+    const request = new PublicRequest(message);
+    try {
+      request.read(this.hub.values);
+      addressOf(request, 'grain');
+      return true;
+    } catch {
+      return false;
+    }
   }
 
   private hasSiloFor(type: string): boolean {

@@ -4,6 +4,9 @@ import { decodeToken } from '../subjects';
 import { isNestEnvelope, type NestEnvelope } from './nest-envelope';
 
 const BINARY = /^application\/octet-stream\b/i;
+const LONG_DIGITS = /\d{16}/;
+const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
+const LONG_INTEGER = /^-?\d{16,}$/;
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
 /** A message from any NATS client on one of the hub's public subjects. */
@@ -43,13 +46,29 @@ export class PublicRequest {
 }
 
 function parseJson(data: Uint8Array): unknown {
+  let text: string, json: unknown;
   try {
-    const text = utf8.decode(data);
-    return text.trim() === '' ? undefined : JSON.parse(text);
+    text = utf8.decode(data);
+    json = text.trim() === '' ? undefined : JSON.parse(text);
   } catch (error) {
     throw new GranaryError(
       'GRANARY_INVALID_VALUE',
       `The body is not JSON: ${messageOf(error)}. Send bytes with the header Content-Type: application/octet-stream.`,
+    );
+  }
+  if (LONG_DIGITS.test(text)) refuseRoundedIntegers(text);
+  return json;
+}
+
+/** Other languages write 64-bit ids and amounts as bare numbers, which `JSON.parse` rounds without a word. */
+function refuseRoundedIntegers(json: string): void {
+  for (const [token] of json.matchAll(STRING_OR_NUMBER)) {
+    if (!LONG_INTEGER.test(token)) continue;
+    const value = Number(token);
+    if (String(value) === token || (Number.isFinite(value) && BigInt(value) === BigInt(token))) continue;
+    throw new GranaryError(
+      'GRANARY_INVALID_VALUE',
+      `The integer ${quote(token)} in the body would be rounded to ${value}. Send it as { "$bigint": "…" }, or as text.`,
     );
   }
 }
