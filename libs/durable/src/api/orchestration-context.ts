@@ -1,0 +1,167 @@
+import type { DueTime, Duration } from '@granary/core';
+import type { GrainClass, GrainReference } from '@granary/grains';
+import type { ActivityContext } from './activity-context';
+import type { EntityId } from './names';
+import type { Retry } from './retry';
+import type { Task, TaskCombinators, TimerTask } from './task';
+
+/** What a class that is marked `@Orchestrator()` has. */
+export interface OrchestratorCode<Input = never, Output = unknown> {
+  run(ctx: OrchestrationContext, input: Input): Generator<Task, Output, never>;
+}
+
+export type OrchestratorClass = abstract new (...args: never[]) => OrchestratorCode;
+
+/** A class, or the name that it was given. */
+export type OrchestratorRef = OrchestratorClass | string;
+
+type RunOf<O> = O extends abstract new (...args: never[]) => { run: infer Run } ? Run : never;
+
+export type InputOf<O> = O extends string
+  ? unknown
+  : RunOf<O> extends (ctx: never, input: infer Input) => unknown
+    ? Input
+    : never;
+
+export type OutputOf<O> = O extends string
+  ? unknown
+  : RunOf<O> extends (...args: never[]) => Generator<unknown, infer Output, never>
+    ? Output
+    : never;
+
+/** The input may be left out only where the code takes none. */
+export type InputThen<Input, Rest extends unknown[]> = undefined extends Input
+  ? [input?: Input, ...Rest]
+  : [input: Input, ...Rest];
+
+/** A provider's activities, each as a function that makes a task. */
+export type Activities<T> = {
+  readonly [Key in keyof T as T[Key] extends (input: never, ctx: ActivityContext) => unknown
+    ? Key
+    : never]: T[Key] extends (input: infer Input, ctx: ActivityContext) => infer Result
+    ? (...input: InputThen<Input, []>) => Task<Awaited<Result>>
+    : never;
+};
+
+/** A grain's methods, each as a function that gives `Task`s of its result, or nothing for a signal. */
+export type Entity<T> = {
+  readonly [Key in keyof GrainReference<T>]: GrainReference<T>[Key] extends (...args: infer Args) => Promise<infer Result>
+    ? (...args: Args) => Task<Result>
+    : never;
+};
+
+export type EntitySignals<T> = {
+  readonly [Key in keyof GrainReference<T>]: GrainReference<T>[Key] extends (...args: infer Args) => unknown
+    ? (...args: Args) => void
+    : never;
+};
+
+/** An `EntityId`, or what `ctx.entity(…)` gives. */
+export type EntityRef = Pick<EntityId, 'name' | 'key'> | Entity<object>;
+
+export interface ActivityCallOptions {
+  /** Takes the place of the activity's own. */
+  retry?: Retry;
+  /** For each attempt. Takes the place of the activity's own. */
+  timeout?: Duration;
+}
+
+export interface ChildOptions {
+  /** Default: made from the parent's run and step. */
+  instanceId?: string;
+  version?: string;
+  retry?: Retry;
+  /** It outlives its parent, and need not be yielded. */
+  detached?: boolean;
+}
+
+export interface WaitOptions<T> {
+  /** Counts from the creation of the task. It throws `EventTimeoutError`, unless `default` is given. */
+  timeout?: DueTime;
+  default?: T;
+}
+
+export interface DurableLock {
+  readonly ownedLocks: readonly EntityId[];
+  release(): void;
+}
+
+export interface HttpRequest {
+  method: string;
+  url: string;
+  /** Text is sent as it is, and anything else as JSON. */
+  body?: unknown;
+  headers?: Record<string, string>;
+  /** Follows a 202 at its `Location`. Default: true. */
+  enablePolling?: boolean;
+}
+
+export interface HttpResponse {
+  readonly statusCode: number;
+  readonly content: string;
+  /** With names in lower case. */
+  readonly headers: Record<string, string>;
+}
+
+export type OrchestrationLogger = Record<'log' | 'warn' | 'error' | 'debug', (message: unknown) => void>;
+
+/** All that an orchestrator may do. What it does in any other way is done again at each replay. */
+export interface OrchestrationContext {
+  readonly instanceId: string;
+  readonly parentInstanceId: string | undefined;
+  readonly version: string | undefined;
+  readonly isReplaying: boolean;
+  /** A recorded time. It never goes back, and is the same on replay. */
+  readonly currentUtcDateTime: Date;
+  readonly customStatus: unknown;
+  /** Nest's logger, but silent during a replay. */
+  readonly logger: OrchestrationLogger;
+  readonly Task: TaskCombinators;
+
+  getInput<T = unknown>(): T;
+  setCustomStatus(value: unknown): void;
+  /** A UUID that is the same on replay, and different for each call, instance and run. */
+  newGuid(text?: string): string;
+
+  /** By class, or by the prefix of their names: `activities<Api>('payments').charge` is `payments.charge`. */
+  activities<T>(provider: (abstract new (...args: never[]) => T) | string, options?: ActivityCallOptions): Activities<T>;
+  callActivity<T = unknown>(name: string, input?: unknown, options?: ActivityCallOptions): Task<T>;
+  callActivityWithRetry<T = unknown>(name: string, retry: Retry, input?: unknown): Task<T>;
+
+  callSubOrchestrator<O extends OrchestratorClass>(
+    orchestrator: O,
+    ...args: InputThen<InputOf<O>, [options?: ChildOptions | string, version?: string]>
+  ): Task<OutputOf<O>>;
+  callSubOrchestrator<T = unknown>(name: string, input?: unknown, options?: ChildOptions | string, version?: string): Task<T>;
+  callSubOrchestratorWithRetry<O extends OrchestratorClass>(
+    orchestrator: O,
+    retry: Retry,
+    ...args: InputThen<InputOf<O>, [instanceId?: string, version?: string]>
+  ): Task<OutputOf<O>>;
+  callSubOrchestratorWithRetry<T = unknown>(name: string, retry: Retry, input?: unknown, instanceId?: string, version?: string): Task<T>;
+
+  /** A date, or a duration from `currentUtcDateTime`, of any length. */
+  createTimer(dueTime: DueTime): TimerTask;
+  /** It takes an event only while it is being yielded on. Until then events are kept, in order. */
+  waitForExternalEvent<T = unknown>(name: string, options?: WaitOptions<T>): Task<T>;
+  /** Raises an event on another instance. It is not yielded. */
+  sendEvent(instanceId: string, name: string, value?: unknown): void;
+
+  /** Makes a task of a branch, which runs beside its creator. */
+  fork<T>(branch: Generator<Task, T, never> | (() => Generator<Task, T, never>)): Task<T>;
+  /** Once the orchestrator has returned, it starts again with this input, the same id and a fresh history. */
+  continueAsNew(input?: unknown): void;
+
+  /** An error status is a result, not a failure. */
+  callHttp(request: HttpRequest): Task<HttpResponse>;
+
+  /** Each call runs the grain's method exactly once, through its inbox. */
+  entity<T>(type: GrainClass<T>, key: string): Entity<T>;
+  /** As `entity`, but one-way. A signal is not yielded. */
+  signal<T>(type: GrainClass<T>, key: string, options?: { dueTime?: DueTime }): EntitySignals<T>;
+  callEntity<T = unknown>(entity: EntityRef, operation: string, input?: unknown): Task<T>;
+  signalEntity(entity: EntityRef, operation: string, input?: unknown): void;
+  /** Holds the grains for this instance alone, until they are released or the instance ends. Locks do not nest. */
+  lock(...entities: EntityRef[]): Task<DurableLock>;
+  isLocked(): { isLocked: boolean; ownedLocks: readonly EntityId[] };
+}

@@ -1,0 +1,90 @@
+import { describeGrain, type GrainId, grainPath, GranaryError, quote } from '@granary/core';
+import { type EntityId, parseEntityId } from '../api/names';
+import type { DurableLock, EntityRef } from '../api/orchestration-context';
+import type { Task } from '../api/task';
+import { type EntityStep, type LockStep, tokenOf } from './events';
+import type { Execution } from './execution';
+
+/** The ids behind what `ctx.entity(…)` gives, which answers every name with a method. */
+export const ENTITY_IDS = new WeakMap<object, EntityId>();
+
+export function entityIdOf(entity: EntityRef): EntityId {
+  return ENTITY_IDS.get(entity) ?? parseEntityId(entity as EntityId);
+}
+
+/** An execution's dealings with entities: calls, signals, and the one lock that it may hold. */
+export class Entities {
+  private section?: { readonly holder: string; readonly ids: readonly EntityId[]; isHeld: boolean };
+
+  constructor(private readonly execution: Execution) {}
+
+  get ownedLocks(): readonly EntityId[] {
+    return this.section?.isHeld ? this.section.ids : [];
+  }
+
+  call<T>(id: EntityId, operation: string, args: unknown[]): Task<T> {
+    const step = this.step('entity', id, operation, args);
+    // Only taking all locks in one order rules out a deadlock, and a call would wait outside that order.
+    if (this.section && !step.holder) {
+      throw notAllowed(`${describeGrain(step)} cannot be called between lock() and release(), unless it is held. Lock it too, or signal it.`);
+    }
+    return this.execution.call(step, `${describeGrain(step)}.${operation}`);
+  }
+
+  signal(id: EntityId, operation: string, args: unknown[], deliverAt?: number): void {
+    const step = this.step('signal', id, operation, args);
+    this.execution.command(deliverAt === undefined ? step : { ...step, holder: undefined, deliverAt });
+  }
+
+  lock(entities: EntityRef[]): Task<DurableLock> {
+    const { execution } = this;
+    if (this.section) throw notAllowed('Locks do not nest. Name all the entities in one call of lock().');
+    const byPath = new Map(entities.flat().map(entityIdOf).map((id) => [grainPath(grainOf(id)), id]));
+    if (byPath.size === 0) throw new GranaryError('GRANARY_INVALID_ARGUMENT', 'lock() needs at least one entity.');
+    const ids = [...byPath.keys()].sort().map((path) => byPath.get(path)!);
+    const section = (this.section = { holder: tokenOf(execution.seed, execution.nextStepId), ids, isHeld: false });
+    return execution.fork(this.acquire(section), lockStep('lock', ids[0]!, section.holder));
+  }
+
+  private *acquire(section: NonNullable<Entities['section']>): Generator<Task, DurableLock, unknown> {
+    const asked: EntityId[] = [];
+    const release = (): void => {
+      if (this.section !== section) return;
+      this.section = undefined;
+      for (const id of asked) this.execution.command(lockStep('unlock', id, section.holder));
+    };
+    try {
+      for (const id of section.ids) {
+        asked.push(id);
+        yield this.execution.call(lockStep('lock', id, section.holder), `Locking ${describeGrain(grainOf(id))}`);
+      }
+    } catch (error) {
+      release();
+      throw error;
+    }
+    section.isHeld = true;
+    return { ownedLocks: section.ids, release };
+  }
+
+  private step(kind: EntityStep['kind'], id: EntityId, name: string, args: unknown[]): EntityStep {
+    if (typeof name !== 'string' || name === '' || name.startsWith('(')) {
+      throw new GranaryError('GRANARY_INVALID_ARGUMENT', `${quote(name)} is not the name of a grain's method.`);
+    }
+    const grain = grainOf(id);
+    const input = this.execution.program.values.encodeArguments(args, () => `the arguments of ${describeGrain(grain)}.${name}`);
+    const isHeld = this.ownedLocks.some((owned) => owned.name === id.name && owned.key === id.key);
+    return { kind, ...grain, name, input, holder: isHeld ? this.section!.holder : undefined };
+  }
+}
+
+function grainOf({ name, key }: EntityId): GrainId {
+  return { type: name, key };
+}
+
+function lockStep(kind: LockStep['kind'], id: EntityId, holder: string): LockStep {
+  return { kind, ...grainOf(id), holder };
+}
+
+function notAllowed(message: string): GranaryError {
+  return new GranaryError('GRANARY_NOT_ALLOWED', message);
+}

@@ -1,0 +1,70 @@
+import { getOrCreate } from '@granary/core';
+import Denque from 'denque';
+import { BaseTask } from './tasks';
+
+export interface RaisedEvent {
+  readonly name: string;
+  readonly value: string;
+}
+
+interface Topic {
+  readonly events: Denque<RaisedEvent & { order: number }>;
+  /** The waits that are being yielded on, oldest first. */
+  readonly waits: Set<WaitTask>;
+}
+
+export class WaitTask extends BaseTask {
+  constructor(
+    readonly name: string,
+    private readonly buffer: EventBuffer,
+    readonly take: (value: string) => void,
+  ) {
+    super();
+  }
+
+  protected override onWatched(isWatched: boolean): void {
+    this.buffer.setListening(this, isWatched);
+  }
+}
+
+/** Keeps external events until a wait is being yielded on. So a wait that has lost a race swallows nothing. */
+export class EventBuffer {
+  private readonly topics = new Map<string, Topic>();
+  /** Those that have both an event and a wait. */
+  private readonly matched = new Set<Topic>();
+  private count = 0;
+
+  get unconsumed(): RaisedEvent[] {
+    const events = [...this.topics.values()].flatMap((topic) => topic.events.toArray());
+    return events.sort((a, b) => a.order - b.order).map(({ name, value }) => ({ name, value }));
+  }
+
+  add({ name, value }: RaisedEvent): void {
+    this.change(name, ({ events }) => events.push({ name, value, order: this.count++ }));
+  }
+
+  setListening(wait: WaitTask, isListening: boolean): void {
+    this.change(wait.name, ({ waits }) => (isListening ? waits.add(wait) : waits.delete(wait)));
+  }
+
+  /** Hands the oldest event that is wanted to its wait. Tells whether there was one. */
+  deliverOne(): boolean {
+    let oldest: Topic | undefined;
+    for (const topic of this.matched) {
+      if (!oldest || topic.events.peekFront()!.order < oldest.events.peekFront()!.order) oldest = topic;
+    }
+    if (!oldest) return false;
+    const [wait] = oldest.waits;
+    wait!.take(oldest.events.shift()!.value);
+    return true;
+  }
+
+  private change(name: string, edit: (topic: Topic) => unknown): void {
+    const key = name.toLowerCase();
+    const topic = getOrCreate(this.topics, key, () => ({ events: new Denque(), waits: new Set() }));
+    edit(topic);
+    if (topic.events.length > 0 && topic.waits.size > 0) this.matched.add(topic);
+    else this.matched.delete(topic);
+    if (topic.events.length === 0 && topic.waits.size === 0) this.topics.delete(key);
+  }
+}
