@@ -5,6 +5,10 @@ export interface Limits {
   /** Calls that wait for one activation or one worker pool. */
   readonly maxQueuedCalls: number;
   readonly turnTimeoutMs: number;
+  readonly maxHistoryEvents: number;
+  readonly maxHistoryBytes: number;
+  /** How often an activity is sent again because the process that had it is gone. */
+  readonly maxRedeliveries: number;
 }
 
 export const DEFAULT_LIMITS: Limits = {
@@ -12,4 +16,7 @@ export const DEFAULT_LIMITS: Limits = {
   maxValueDepth: 200,
   maxQueuedCalls: 10_000,
   turnTimeoutMs: 5 * 60_000,
+  maxHistoryEvents: 500_000,
+  maxHistoryBytes: 256 * 1024 * 1024,
+  maxRedeliveries: 10,
 };

@@ -22,11 +22,11 @@ export function grainPath({ type, key }: GrainId): string {
   return `${type}/${key}`;
 }
 
-export function parseTypeName(name: unknown): string {
+export function parseTypeName(name: unknown, what = 'A grain type'): string {
   if (typeof name === 'string' && TYPE_NAME.test(name)) return name.toLowerCase();
   throw new GranaryError(
     'GRANARY_INVALID_ARGUMENT',
-    `A grain type is 1 to 64 letters, digits, "_" and "-", with a letter first, not ${quote(name)}.`,
+    `${what} is 1 to 64 letters, digits, "_" and "-", with a letter first, not ${quote(name)}.`,
   );
 }
 
@@ -37,7 +37,7 @@ export function parseKey(key: unknown, what = 'A grain key'): string {
   return key as string;
 }
 
-export const typeNameSchema = z.string().transform(parseTypeName);
+export const typeNameSchema = z.string().transform((name) => parseTypeName(name));
 export const keySchema = z.string().transform((key) => parseKey(key));
 
 /** A short id of fixed length for a list of names. */

@@ -19,7 +19,7 @@ export class Database {
   readonly dialect: Dialect;
   readonly now: Sql;
 
-  private constructor(
+  constructor(
     readonly engine: Engine,
     readonly hub: string,
   ) {

@@ -16,7 +16,7 @@ interface DueRow {
 }
 
 export interface DueSource<Row extends DueRow, Target> {
-  readonly table: { name: string; decode(raw: Record<string, unknown>): Row };
+  readonly table: { name: string; column(property: string): string; decode(raw: Record<string, unknown>): Row };
   /** Columns of the row `r`, beside `id` and `dueAt`, that say what it is for. */
   readonly columns: string[];
   /** The partitioned type that the row `r` belongs to. */
@@ -91,8 +91,8 @@ export class DueLoader<Row extends DueRow, Target> {
   private nextPage(owner: string, horizon: number): Sql {
     const { sql, hub, dialect } = this.database;
     const { table, columns, type } = this.source;
-    const { dueAt, id } = this.cursor ?? { dueAt: -1, id: '' };
-    const selected = ['r.id', 'r.due_at AS dueAt', ...columns.map((column) => `r.\`${column}\``)].join();
+    const { dueAt, id } = this.cursor ?? { dueAt: Number.MIN_SAFE_INTEGER, id: '' };
+    const selected = ['r.id', 'r.due_at AS dueAt', ...columns.map((column) => `r.${table.column(column)} AS \`${column}\``)].join();
     const from = `${table.name} r ${dialect.useIndex(`${table.name}_by_due_at`)} ${dialect.orderedJoin}`;
     return sql`SELECT ${new Sql(`${selected} FROM ${from}`)} granary_partitions p
       ON p.hub = r.hub AND p.type = ${type} AND p.part = r.part

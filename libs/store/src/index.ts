@@ -1,10 +1,16 @@
 export { CommitPipeline, isDuplicate, type WriteSequence } from './commit/commit-pipeline';
 export { Database, type DatabaseOptions, Sql, SQLITE_SCHEME } from './database';
+export { CallerTransaction } from './caller-transaction';
 export { DUE_HORIZON_MS, DueLoader } from './due-loader';
 export type { Session } from './engines/engine';
 export type { Change } from './schema/table';
 export {
+  histories,
   inbox,
+  type InstanceRow,
+  instances,
+  type InstanceStatus,
+  type StateRow,
   type InboxRow,
   type MemberRow,
   type MemberStatus,
@@ -15,7 +21,8 @@ export {
   type StoredValue,
 } from './schema/tables';
 export { type Catalog, ClusterStore, type Roster } from './stores/cluster-store';
-export { InboxStore } from './stores/inbox-store';
+export { FINAL_STATUSES, finishedAt, type InstanceQuery, InstanceStore, isFinished, NOT_DUE } from './stores/instance-store';
+export { AHEAD_OF_ALL, InboxStore, SET_ASIDE } from './stores/inbox-store';
 export { type ReminderKey, type ReminderProgress, ReminderStore } from './stores/reminder-store';
 export { StateStore } from './stores/state-store';
 export { bytesInPieces, discardValue, loadValue, storeValue } from './stores/value-store';

@@ -74,7 +74,7 @@ function destroy(connection: PoolConnection & { stream?: { destroy(): void } }):
   connection.stream?.destroy();
 }
 
-function faultOf(error: unknown): Fault {
+export function faultOf(error: unknown): Fault {
   const { errno = 0, sqlState } = error as { errno?: number; sqlState?: string };
   if (errno === DUPLICATE_KEY) return 'duplicate';
   return sqlState && !PASSING_ERRORS.has(errno) ? 'refused' : 'passing';

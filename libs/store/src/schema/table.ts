@@ -3,7 +3,7 @@ export type Cells = Readonly<Record<string, Cell>>;
 type ColumnKind = 'text' | 'integer' | 'bytes';
 
 /** In a batch, a table's operations run in this order. */
-const OPERATION_ORDER = ['delete', 'insert', 'ensure', 'put', 'updateWhere', 'deleteWhere'] as const;
+const OPERATION_ORDER = ['delete', 'deleteWhere', 'insert', 'ensure', 'put', 'updateWhere'] as const;
 
 /** One shape of statement. A batch runs it once, for all the rows that it has gathered. */
 export interface Operation {

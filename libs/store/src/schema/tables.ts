@@ -21,14 +21,16 @@ export const pieces = new Table<PieceRow, 'id' | 'number'>({
 export interface StateRow {
   type: string;
   key: string;
-  value: StoredValue;
+  /** Null for a grain that is locked and has no state. */
+  value: StoredValue | null;
+  lockHolder: string | null;
   updatedAt: Instant;
 }
 
 export const states = new Table<StateRow, 'type' | 'key'>({
   name: 'granary_states',
   key: ['type', 'key'],
-  columns: { type: 'text', key: 'text', value: 'text', updatedAt: 'integer' },
+  columns: { type: 'text', key: 'text', value: 'text', lockHolder: 'text', updatedAt: 'integer' },
 });
 
 export interface InboxRow {
@@ -36,11 +38,13 @@ export interface InboxRow {
   type: string;
   key: string;
   part: number;
-  /** Zero for at once. */
+  /** Zero for at once, and below zero for ahead of all else. */
   dueAt: Instant;
   sentAt: Instant;
   method: string;
   args: StoredValue;
+  /** JSON that says who wants the answer, and under which lock it was sent. */
+  envelope: string | null;
   /** Why it failed, if it has. */
   error: string | null;
 }
@@ -58,6 +62,7 @@ export const inbox = new Table<InboxRow, 'id'>({
     sentAt: 'integer',
     method: 'text',
     args: 'text',
+    envelope: 'text',
     error: 'text',
   },
 });
@@ -102,6 +107,76 @@ export const reminders = new Table<ReminderRow, 'id'>({
     failures: 'integer',
     lastError: 'text',
   },
+});
+
+export type InstanceStatus =
+  'Pending' | 'Running' | 'Suspended' | 'Parked' | 'Completed' | 'Failed' | 'Terminated' | 'Canceled';
+
+export interface InstanceRow {
+  id: string;
+  /** The orchestrator's name and version. */
+  type: string;
+  part: number;
+  /** Tells this instance from an earlier or a later one with the same id. */
+  birth: string;
+  /** The key of its history. It changes with `continueAsNew` and with a rewind. */
+  run: string;
+  status: InstanceStatus;
+  input: StoredValue;
+  /** An encoded error, for an instance that has ended in any way but Completed. */
+  output: StoredValue | null;
+  customStatus: StoredValue | null;
+  /** JSON that names the step of the parent that started it. */
+  parent: string | null;
+  /** Why it is parked. */
+  mismatch: string | null;
+  /** An activity that no worker has room for, or hosts. */
+  blockedOn: string | null;
+  /** While it is blocked: when its next timer is due. */
+  timerAt: Instant | null;
+  /** When its owner must look at it. See `InstanceStore` for the values of waiting and finished instances. */
+  dueAt: Instant;
+  createdAt: Instant;
+  updatedAt: Instant;
+  /** The length of its history, as of the last change to this row. */
+  eventCount: number;
+}
+
+export const instances = new Table<InstanceRow, 'id'>({
+  name: 'granary_instances',
+  key: ['id'],
+  columns: {
+    id: 'text',
+    type: 'text',
+    part: 'integer',
+    birth: 'text',
+    run: 'text',
+    status: 'text',
+    input: 'text',
+    output: 'text',
+    customStatus: 'text',
+    parent: 'text',
+    mismatch: 'text',
+    blockedOn: 'text',
+    timerAt: 'integer',
+    dueAt: 'integer',
+    createdAt: 'integer',
+    updatedAt: 'integer',
+    eventCount: 'integer',
+  },
+});
+
+/** The events of one commit share a row. */
+export interface HistoryRow {
+  run: string;
+  seq: number;
+  events: StoredValue;
+}
+
+export const histories = new Table<HistoryRow, 'run' | 'seq'>({
+  name: 'granary_histories',
+  key: ['run', 'seq'],
+  columns: { run: 'text', seq: 'integer', events: 'text' },
 });
 
 export interface TypeRow {

@@ -8,7 +8,10 @@ const PAGE_ROWS = 1000;
 const BY_GRAIN = 'granary_inbox_by_type';
 
 /** The due time of a message that has failed and waits for an operator. */
-const NEVER = Number.MAX_SAFE_INTEGER;
+export const SET_ASIDE = Number.MAX_SAFE_INTEGER;
+
+/** The due time of a message from the holder of a grain's lock, which must pass those that the lock keeps waiting. */
+export const AHEAD_OF_ALL = -1;
 
 const reschedule = inbox.updateWhere(['id'], ['dueAt', 'error']);
 
@@ -38,7 +41,7 @@ export class InboxStore {
   }
 
   setAside({ id }: InboxRow, error: string): Change {
-    return reschedule({ id }, { dueAt: NEVER, error });
+    return reschedule({ id }, { dueAt: SET_ASIDE, error });
   }
 
   putBack({ id }: InboxRow): Change {
@@ -47,7 +50,7 @@ export class InboxStore {
 
   failed(filter: Partial<GrainId> & { id?: number; afterId?: number }, limit: number): Promise<InboxRow[]> {
     const { sql } = this.database;
-    let condition = sql`due_at = ${NEVER} AND id > ${filter.afterId ?? 0}`;
+    let condition = sql`due_at = ${SET_ASIDE} AND id > ${filter.afterId ?? 0}`;
     if (filter.id !== undefined) condition = sql`${condition} AND id = ${filter.id}`;
     if (filter.type !== undefined) condition = sql`${condition} AND type = ${filter.type}`;
     if (filter.key !== undefined) condition = sql`${condition} AND \`key\` = ${filter.key}`;

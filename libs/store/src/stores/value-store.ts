@@ -8,7 +8,7 @@ import { pieces, type StoredValue } from '../schema/tables';
 const INLINE_CHARACTERS = 32 * 1024;
 const PIECE_BYTES = 512 * 1024;
 // No JSON text begins with it.
-const REFERENCE_MARK = '@';
+export const REFERENCE_MARK = '@';
 
 /** Gives what a row holds in place of the text. A large text goes into pieces, which are added to the changes. */
 export function storeValue(text: string, changes: Change[]): StoredValue {
@@ -23,17 +23,17 @@ export function storeValue(text: string, changes: Change[]): StoredValue {
 }
 
 /** Goes with every change that deletes or overwrites a stored value. */
-export function discardValue(stored: StoredValue | undefined, changes: Change[]): void {
+export function discardValue(stored: StoredValue | null | undefined, changes: Change[]): void {
   if (!isInPieces(stored)) return;
   const { id, count } = parseReference(stored);
   for (let number = 0; number < count; number++) changes.push(pieces.delete({ id, number }));
 }
 
-function isInPieces(stored: StoredValue | undefined): stored is `@${string}` {
+function isInPieces(stored: StoredValue | null | undefined): stored is `@${string}` {
   return stored?.[0] === REFERENCE_MARK;
 }
 
-export function bytesInPieces(stored: StoredValue): number {
+export function bytesInPieces(stored: StoredValue | null): number {
   return isInPieces(stored) ? parseReference(stored).count * PIECE_BYTES : 0;
 }
 

@@ -1,0 +1,54 @@
+import { GranaryError } from '@granary/core';
+import type { EntityManager } from 'typeorm';
+import { toStatements } from './commit/batch';
+import { Database } from './database';
+import { DatabaseError, type Engine } from './engines/engine';
+import { mysqlDialect } from './engines/mysql-dialect';
+import { faultOf } from './engines/mysql-session';
+import type { Change } from './schema/table';
+import { hubs } from './schema/tables';
+
+/** The app's own open transaction, as a place for Granary's writes. They then happen only if it commits. */
+export class CallerTransaction {
+  private constructor(readonly database: Database) {}
+
+  /** `identity` is that of the hub's database. */
+  static async join(manager: EntityManager, hub: string, identity: string): Promise<CallerTransaction> {
+    const runner = (manager as Partial<EntityManager> | undefined)?.queryRunner;
+    if (!runner?.isTransactionActive) throw refusal('must be the EntityManager of an open transaction');
+    if (!['mysql', 'mariadb'].includes(runner.dataSource.options.type)) throw refusal('must be on MySQL or MariaDB');
+    const query: Engine['query'] = async (sql) => {
+      // After its end, a write would commit alone.
+      if (!runner.isTransactionActive) throw refusal('has ended. Await the call inside it');
+      return runner.query(sql, undefined, true).catch((error: unknown) => {
+        throw new DatabaseError(error, faultOf(error));
+      });
+    };
+    // Reading and writing rows needs nothing else of an engine.
+    const database = new Database({ dialect: mysqlDialect, query } as Engine, hub);
+    const found = await database.find(hubs).catch((error: unknown) => {
+      if (error instanceof DatabaseError && error.fault === 'refused') return [];
+      throw error;
+    });
+    if (found[0]?.identity !== identity) throw refusal(`must be on the database of the hub "${hub}"`);
+    return new CallerTransaction(database);
+  }
+
+  /** All or nothing, so that the app may catch a failure and go on. */
+  async commit(changes: readonly Change[]): Promise<void> {
+    const { engine } = this.database;
+    const statements = toStatements(changes, this.database);
+    if (statements.length === 1) return void (await engine.query(statements[0]!));
+    await engine.query('SAVEPOINT granary');
+    try {
+      for (const statement of statements) await engine.query(statement);
+    } catch (error) {
+      if (error instanceof DatabaseError && error.fault !== 'passing') await engine.query('ROLLBACK TO SAVEPOINT granary');
+      throw error;
+    }
+  }
+}
+
+function refusal(fault: string): GranaryError {
+  return new GranaryError('GRANARY_INVALID_ARGUMENT', `The option "transaction" ${fault}.`);
+}
