@@ -25,7 +25,16 @@ describe.each(ENGINES)('the commit pipeline on %s', (_name, open) => {
   it('answers writes in their order, and numbers messages in it', async () => {
     const { pipeline, database } = await open();
     const answered: number[] = [];
-    const message = { type: 'account', key: 'a', part: 0, dueAt: 0, sentAt: 0, method: 'deposit', error: null };
+    const message = {
+      type: 'account',
+      key: 'a',
+      part: 0,
+      dueAt: 0,
+      sentAt: 0,
+      method: 'deposit',
+      envelope: null,
+      error: null,
+    };
     await Promise.all(
       range(1500).map((n) =>
         pipeline.commit([inbox.insert({ ...message, args: `${n}` })]).then(() => answered.push(n)),

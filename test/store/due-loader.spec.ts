@@ -9,7 +9,17 @@ const [OWNED, FOREIGN] = [0, 1];
 const clock = new HubClock();
 
 function message(key: string, dueAt: number, part = OWNED): Change {
-  return inbox.insert({ type: 'account', key, part, dueAt, sentAt: 0, method: 'm', args: '[]', error: null });
+  return inbox.insert({
+    type: 'account',
+    key,
+    part,
+    dueAt,
+    sentAt: 0,
+    method: 'm',
+    args: '[]',
+    envelope: null,
+    error: null,
+  });
 }
 
 /** Gives the time at which each key first fired. */

@@ -28,11 +28,11 @@ export class TestStore {
   }
 
   async stateOf(key: string): Promise<string | undefined> {
-    return (await new StateStore(this.database).find({ type: 'account', key }))?.value;
+    return (await new StateStore(this.database).find({ type: 'account', key }))?.value ?? undefined;
   }
 
   async allStates(): Promise<Record<string, string>> {
-    return Object.fromEntries((await this.database.find(states)).map(({ key, value }) => [key, value]));
+    return Object.fromEntries((await this.database.find(states)).map(({ key, value }) => [key, value!]));
   }
 }
 
@@ -45,8 +45,11 @@ export const ENGINES: [name: string, open: Opener][] = [
   ['SQLite', () => TestStore.open('sqlite::memory:')],
 ];
 
-export function stateRow(key: string, value: string): { type: string; key: string; value: string; updatedAt: number } {
-  return { type: 'account', key, value, updatedAt: 1 };
+export function stateRow(
+  key: string,
+  value: string,
+): { type: string; key: string; value: string; lockHolder: null; updatedAt: number } {
+  return { type: 'account', key, value, lockHolder: null, updatedAt: 1 };
 }
 
 export function put(key: string, value: string): Change {

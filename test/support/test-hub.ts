@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import type { LoggerService, ModuleMetadata, Provider } from '@nestjs/common';
 import { Test, type TestingModule } from '@nestjs/testing';
 import { connect, type NatsConnection } from 'nats';
-import { GranaryModule, type GranaryOptions, Grains, Reminders } from 'nestjs-granary';
+import { DurableClient, GranaryModule, type GranaryOptions, Grains, Reminders } from 'nestjs-granary';
 import { createDatabase } from '../../tools/servers';
 import { SiloProcess } from './silo-process';
 
@@ -10,6 +10,7 @@ export interface TestApp {
   app: TestingModule;
   grains: Grains;
   reminders: Reminders;
+  client: DurableClient;
 }
 
 const cleanUps: (() => unknown)[] = [];
@@ -39,7 +40,7 @@ export async function startApp(options: GranaryOptions, contents: Provider[] | M
     .compile();
   await app.init();
   afterTest(() => app.close());
-  return { app, grains: app.get(Grains), reminders: app.get(Reminders) };
+  return { app, grains: app.get(Grains), reminders: app.get(Reminders), client: app.get(DurableClient) };
 }
 
 /** A hub of its own for one test, on the real servers of the test run. */

@@ -11,8 +11,9 @@ import {
   monotonicClock,
   ValueCodec,
 } from '@granary/core';
-import type { Database } from '@granary/store';
+import { CallerTransaction, type Database } from '@granary/store';
 import { type Broker, Messenger, PublicServer, Subjects } from '@granary/transport';
+import type { EntityManager } from 'typeorm';
 import { Directory } from './map/directory';
 import type { HubSettings } from './settings';
 import { Silo } from './silo';
@@ -35,6 +36,8 @@ export class Hub {
   readonly silo?: Silo;
   /** While `closing`, calls do not wait for silos that are away. */
   phase: 'serving' | 'closing' | 'closed' = 'serving';
+  /** Of the hub's database, once it has been asked for. */
+  private identity?: string;
 
   constructor(
     readonly settings: HubSettings,
@@ -78,6 +81,15 @@ export class Hub {
     if (this.phase === 'closed') refuse('because Granary has stopped');
     await this.directory.pause();
     if (monotonicClock.now() >= deadline) refuse(`after ${formatDuration(this.settings.callTimeoutMs)} (callTimeout)`);
+  }
+
+  /** Lets writes take part in a transaction of the app's, once that has proved to be on the hub's database. */
+  async join(manager: EntityManager): Promise<CallerTransaction> {
+    const deadline = this.callDeadline();
+    const describe = (): string => 'joining a transaction';
+    const ask = (): Promise<unknown> => this.messenger.call(this.subjects.anySilo, 'identity', '0', deadline, describe);
+    this.identity ??= (await this.persist(deadline, describe, ask)) as string;
+    return CallerTransaction.join(manager, this.settings.hub, this.identity);
   }
 
   /** Gives a function that has the request served: here, if this is a silo with a lease, or else by one that is. */
@@ -130,18 +142,19 @@ export class Hub {
     };
   }
 
-  /** `addressFor` gives no address for a request that is to be served here. */
-  private service<Request, Result>(
+  /** The general form of a service. `addressFor` gives no address for a request that is to be served here. */
+  service<Request, Result>(
     name: string,
     serve: ((request: Request) => Promise<Result>) | undefined,
-    addressFor: (request: Request) => string | undefined,
+    addressFor: (request: Request, isRepeat: boolean) => string | undefined,
   ): RemoteService<Request, Result> {
     const { messenger } = this;
     if (serve) messenger.serve(name, async (request: Request) => JSON.stringify((await serve(request)) ?? null));
     return (request, describe) => {
       const deadline = this.callDeadline();
+      let attempts = 0;
       return this.persist(deadline, describe, () => {
-        const address = addressFor(request);
+        const address = addressFor(request, attempts++ > 0);
         return address
           ? (messenger.call(address, name, JSON.stringify(request), deadline, describe) as Promise<Result>)
           : beforeDeadline(serve!(request), deadline, describe);

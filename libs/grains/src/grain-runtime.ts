@@ -47,10 +47,11 @@ export class GrainRuntime implements GrainLink {
     if (silo) {
       const { database } = silo;
       this.storage = { database, states: new StateStore(database), inbox: new InboxStore(database, clock) };
-      this.inbox = new InboxReader(hub, silo, this.storage.inbox, this.grainHosts);
+      this.inbox = new InboxReader(hub, silo, this.storage.inbox);
       for (const definition of definitions.filter(({ kind }) => kind === 'grain')) {
         const host = new GrainHost(this, definition, silo);
         this.grainHosts.set(definition.name, host);
+        this.inbox.host(definition.name, host);
         silo.host(declarationOf(definition), host);
       }
     }
@@ -86,8 +87,8 @@ export class GrainRuntime implements GrainLink {
     return this.router.call(target, method, args, THIS_PROCESS);
   }
 
-  async signal(target: GrainId, method: string, args: unknown[], options: SignalOptions | undefined): Promise<void> {
-    return this.signals.send(this.signals.prepare(target, method, args, options));
+  signal(target: GrainId, method: string, args: unknown[], options: SignalOptions | undefined): Promise<void> {
+    return this.signals.send(target, method, args, options);
   }
 
   broadcast(target: GrainId, method: string, args: unknown[]): Promise<void> {

@@ -12,7 +12,7 @@ export {
   type OnDeactivate,
   type Remindable,
 } from './api/lifecycle';
-export { type GrainReference, type OneWayReference, PROBED_NAMES } from './api/references';
+export { type GrainReference, type OneWayReference, PROBED_NAMES, referenceTo } from './api/references';
 export type {
   CronSchedule,
   IntervalSchedule,
@@ -31,3 +31,7 @@ export {
   type StateDefinition,
 } from './grain-type';
 export { type FailedSignal, type FailedSignalFilter, FailedSignals } from './signals/failed-signals';
+export type { InboxHost } from './signals/inbox-reader';
+export { type Letter, LOCK, posting, type Received, removalOf, type Reply, replyTo, UNLOCK } from './signals/letter';
+export { Postbox } from './signals/postbox';
+export { isMemoryShort } from './hosting/memory';

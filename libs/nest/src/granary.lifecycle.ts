@@ -1,7 +1,9 @@
 import { GranaryError, ignore, inBlankContext } from '@granary/core';
 import { Inject, Injectable, type OnApplicationBootstrap, type OnApplicationShutdown, Optional } from '@nestjs/common';
 import { ApplicationConfig, DiscoveryService } from '@nestjs/core';
+import { discoverActivities } from './discovery/discover-activities';
 import { discoverGrains } from './discovery/discover-grains';
+import { discoverOrchestrators } from './discovery/discover-orchestrators';
 import { MODULE_OPTIONS_TOKEN } from './granary.module-definition';
 import { type GranaryOptions, type Settings, toSettings } from './options';
 import { Runtime } from './runtime';
@@ -53,7 +55,12 @@ export class GranaryLifecycle implements OnApplicationBootstrap, OnApplicationSh
     if (providers.filter(({ metatype }) => metatype === GranaryLifecycle).length > 1) {
       throw new GranaryError('GRANARY_INVALID_SETUP', 'Import GranaryModule.forRoot() once. It is global.');
     }
-    const definitions = await discoverGrains(providers, this.settings.globalEnhancers ? this.config : undefined);
+    const globals = this.settings.globalEnhancers ? this.config : undefined;
+    const definitions = {
+      grains: await discoverGrains(providers, globals),
+      orchestrators: await discoverOrchestrators(providers),
+      activities: await discoverActivities([...providers, ...this.discovery.getControllers()], globals),
+    };
     return (this.runtime = await Runtime.start(this.settings, definitions));
   }
 }

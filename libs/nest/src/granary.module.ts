@@ -1,3 +1,4 @@
+import { DurableClient } from '@granary/durable';
 import { FailedSignals, type GrainLink, Grains } from '@granary/grains';
 import { Reminders } from '@granary/reminders';
 import { type DynamicModule, type FactoryProvider, Module, type Type } from '@nestjs/common';
@@ -29,11 +30,16 @@ const providers = [
   GranaryHealth,
   ...PLACEHOLDER_PROVIDERS,
   facade(Grains, (lifecycle) => new Grains(linkTo(lifecycle))),
+  facade(
+    DurableClient,
+    (lifecycle) =>
+      new DurableClient(() => lifecycle.runtime?.durable ?? lifecycle.started().then(({ durable }) => durable)),
+  ),
   facade(Reminders, (lifecycle) => new Reminders(async () => (await lifecycle.started()).reminders)),
   facade(FailedSignals, (lifecycle) => new FailedSignals(async () => (await lifecycle.started()).grains.failedSignals)),
 ];
 
-/** Hosts the grains and stateless workers among the app's providers. Import it once: it is global. */
+/** Hosts the grains, workers, orchestrators and activities among the app's providers. Import it once: it is global. */
 @Module({ imports: [DiscoveryModule, DrainFirstModule], providers, exports: providers })
 export class GranaryModule extends ConfigurableModuleClass {
   static override forRoot(options: GranaryOptions = {}): DynamicModule {

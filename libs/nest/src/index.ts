@@ -1,5 +1,44 @@
 export { type DueTime, type Duration, GranaryError, type GranaryErrorCode, isGranaryError } from '@granary/core';
 export {
+  type Activities,
+  type ActivityCallOptions,
+  type ActivityContext,
+  type ChildOptions,
+  DurableClient,
+  type DurableLock,
+  type Entity,
+  type EntityFilter,
+  EntityId,
+  type EntitySignals,
+  type EntityStatus,
+  EventTimeoutError,
+  type EventWaitOptions,
+  type FailureDetails,
+  type HistoryEntry,
+  type HttpRequest,
+  type HttpResponse,
+  type InstanceFilter,
+  type InstanceId,
+  type InstanceStatus,
+  NonRetryableError,
+  type Orchestration,
+  OrchestrationCanceledError,
+  type OrchestrationContext,
+  OrchestrationFailedError,
+  type Page,
+  type PageOptions,
+  type Retry,
+  RetryOptions,
+  type RetryPolicy,
+  type RuntimeStatus,
+  type StartOptions,
+  type StatusOptions,
+  type Task,
+  TaskFailedError,
+  type TimerTask,
+  type WaitOptions,
+} from '@granary/durable';
+export {
   type CronSchedule,
   type DeactivationReason,
   type DeepReadonly,
@@ -35,6 +74,7 @@ export {
   type StatelessWorkerOptions,
   type StateOptions,
 } from './decorators';
+export { Activity, type ActivityOptions, Orchestrator, type OrchestratorOptions } from './durable.decorators';
 export { GranaryHealth } from './granary.health';
 export { GranaryModule } from './granary.module';
 export type { GranaryOptions } from './options';

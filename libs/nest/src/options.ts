@@ -29,7 +29,9 @@ export interface GranaryOptions {
   lease?: Duration;
   /** How long a graceful stop waits for running turns. Default: 25 s. */
   drainTimeout?: Duration;
-  /** Applies the app's global guards, pipes and interceptors to grain methods too. */
+  /** How long finished instances are kept. Default: until they are purged. */
+  retention?: Duration;
+  /** Applies the app's global guards, pipes and interceptors to grain methods and activities too. */
   globalEnhancers?: boolean;
   limits?: {
     /** Default: 16 MiB. */
@@ -40,6 +42,12 @@ export interface GranaryOptions {
     maxQueuedCalls?: number;
     /** Default: 5 min. */
     turnTimeout?: Duration;
+    /** Default: 500,000. */
+    maxHistoryEvents?: number;
+    /** Default: 256 MiB. */
+    maxHistoryBytes?: number;
+    /** How often an activity is sent again because the process that had it is gone. Default: 10. */
+    maxRedeliveries?: number;
   };
 }
 
@@ -47,6 +55,7 @@ export interface Settings extends HubSettings {
   readonly nats?: NatsOptions;
   readonly database?: DatabaseOptions;
   readonly reminderService: boolean;
+  readonly retentionMs?: number;
   readonly globalEnhancers: boolean;
 }
 
@@ -73,6 +82,7 @@ const optionsSchema = z.strictObject({
   idleTimeout: durationOfAtLeast('100ms').prefault('15m'),
   lease: durationOfAtLeast('1s').prefault('5s'),
   drainTimeout: durationSchema.prefault('25s'),
+  retention: durationOfAtLeast('1s').optional(),
   globalEnhancers: z.boolean().default(false),
   limits: z
     .strictObject({
@@ -84,6 +94,9 @@ const optionsSchema = z.strictObject({
         .default(DEFAULT_LIMITS.maxValueBytes),
       maxValueDepth: z.int().min(16).max(1000).default(DEFAULT_LIMITS.maxValueDepth),
       maxQueuedCalls: z.int().positive().default(DEFAULT_LIMITS.maxQueuedCalls),
+      maxHistoryEvents: z.int().positive().default(DEFAULT_LIMITS.maxHistoryEvents),
+      maxHistoryBytes: z.int().positive().default(DEFAULT_LIMITS.maxHistoryBytes),
+      maxRedeliveries: z.int().positive().default(DEFAULT_LIMITS.maxRedeliveries),
       turnTimeout: durationOfAtLeast('10ms').prefault(DEFAULT_LIMITS.turnTimeoutMs),
     })
     .prefault({}),
@@ -99,6 +112,7 @@ export function toSettings(options: GranaryOptions | undefined): Settings {
     callTimeoutMs: parsed.callTimeout,
     idleTimeoutMs: parsed.idleTimeout,
     leaseMs: parsed.lease,
+    retentionMs: parsed.retention,
     drainTimeoutMs: parsed.drainTimeout,
     limits: { ...limits, turnTimeoutMs: turnTimeout },
   };

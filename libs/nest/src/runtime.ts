@@ -1,5 +1,6 @@
 import { Hub } from '@granary/cluster';
 import { GranaryError, ignore, monotonicClock, settlesWithin } from '@granary/core';
+import { type DurableDefinitions, DurableRuntime } from '@granary/durable';
 import { GrainRuntime, type GrainType } from '@granary/grains';
 import { ReminderRuntime } from '@granary/reminders';
 import { Database } from '@granary/store';
@@ -9,26 +10,34 @@ import type { Settings } from './options';
 // What a stop still allows for answers and chores once drainTimeout has been used up.
 const LAST_STEP_MS = 2000;
 
+/** What an app hosts. */
+export interface Definitions extends DurableDefinitions {
+  readonly grains: GrainType[];
+}
+
 /** One process's Granary: it puts the libraries together, and starts and stops them in order. */
 export class Runtime {
   readonly hub: Hub;
   readonly grains: GrainRuntime;
   readonly reminders: ReminderRuntime;
+  readonly durable: DurableRuntime;
   private drainLeftMs: number;
 
-  private constructor(settings: Settings, broker: Broker, database: Database | undefined, definitions: GrainType[]) {
+  private constructor(settings: Settings, broker: Broker, database: Database | undefined, definitions: Definitions) {
     this.hub = new Hub(settings, broker, database);
-    this.grains = new GrainRuntime(this.hub, definitions, (activation) => this.reminders.bookOf(activation));
+    this.grains = new GrainRuntime(this.hub, definitions.grains, (activation) => this.reminders.bookOf(activation));
     this.reminders = new ReminderRuntime(this.grains, settings.reminderService);
+    this.durable = new DurableRuntime(this.grains, definitions, settings.retentionMs);
     this.drainLeftMs = settings.drainTimeoutMs;
   }
 
-  static async start(settings: Settings, definitions: GrainType[]): Promise<Runtime> {
-    const stateful = definitions.find(({ kind }) => kind === 'grain');
+  static async start(settings: Settings, definitions: Definitions): Promise<Runtime> {
+    const grain = definitions.grains.find(({ kind }) => kind === 'grain');
+    const stateful = grain ?? definitions.orchestrators[0];
     if (stateful && !settings.database) {
       throw new GranaryError(
         'GRANARY_INVALID_SETUP',
-        `The grain "${stateful.name}" needs a database. Give GranaryModule the hub's "database", or remove the grain from this app's providers.`,
+        `The ${grain ? 'grain' : 'orchestrator'} "${stateful.name}" needs a database. Give GranaryModule the hub's "database", or remove its class from this app's providers.`,
       );
     }
     const broker = settings.nats
@@ -56,7 +65,9 @@ export class Runtime {
   async drain(): Promise<void> {
     await this.withDrainTime(async (deadline) => {
       const { silo } = this.hub;
-      await Promise.all([this.grains.workers.drain(deadline), silo?.drain(deadline)]);
+      await Promise.all(
+        [this.grains.workers, this.durable.dispatcher, silo].map(async (part) => part?.drain(deadline)),
+      );
       // What workers and grains did last may have woken each other.
       await this.grains.workers.drain(deadline);
       await silo?.drain(deadline);
@@ -68,7 +79,7 @@ export class Runtime {
     hub.phase = 'closing';
     await this.withDrainTime((deadline) => hub.publicServer.close(deadline - monotonicClock.now()));
     await this.drain();
-    await settlesWithin(Promise.all([this.grains.stop(), this.reminders.stop()]), LAST_STEP_MS);
+    await settlesWithin(Promise.all([this.grains.stop(), this.reminders.stop(), this.durable.stop()]), LAST_STEP_MS);
     await hub.silo?.leave();
     hub.phase = 'closed';
     await Promise.all([settlesWithin(hub.directory.stop(), LAST_STEP_MS), hub.messenger.close(LAST_STEP_MS)]);
@@ -81,6 +92,7 @@ export class Runtime {
     directory.start();
     await this.grains.start();
     this.reminders.start();
+    this.durable.start();
     await broker.flush();
   }
 

@@ -43,7 +43,8 @@ export class CallerTransaction {
     try {
       for (const statement of statements) await engine.query(statement);
     } catch (error) {
-      if (error instanceof DatabaseError && error.fault !== 'passing') await engine.query('ROLLBACK TO SAVEPOINT granary');
+      if (error instanceof DatabaseError && error.fault !== 'passing')
+        await engine.query('ROLLBACK TO SAVEPOINT granary');
       throw error;
     }
   }

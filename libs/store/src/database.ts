@@ -52,8 +52,13 @@ export class Database {
     condition: Sql = new Sql('1'),
     index?: string,
   ): Promise<Row[]> {
+    return this.select(table, this.selection(table, condition, index));
+  }
+
+  /** The query behind `find`. */
+  selection(table: { name: string; selectList: string }, condition: Sql, index?: string): Sql {
     const from = new Sql(`${table.selectList} FROM ${table.name} ${index ? this.dialect.useIndex(index) : ''}`);
-    return this.select(table, this.sql`SELECT ${from} WHERE hub = ${this.hub} AND ${condition}`);
+    return this.sql`SELECT ${from} WHERE hub = ${this.hub} AND ${condition}`;
   }
 
   /** Runs a query whose columns have the names of the table's properties. */

@@ -92,7 +92,11 @@ export class DueLoader<Row extends DueRow, Target> {
     const { sql, hub, dialect } = this.database;
     const { table, columns, type } = this.source;
     const { dueAt, id } = this.cursor ?? { dueAt: Number.MIN_SAFE_INTEGER, id: '' };
-    const selected = ['r.id', 'r.due_at AS dueAt', ...columns.map((column) => `r.${table.column(column)} AS \`${column}\``)].join();
+    const selected = [
+      'r.id',
+      'r.due_at AS dueAt',
+      ...columns.map((column) => `r.${table.column(column)} AS \`${column}\``),
+    ].join();
     const from = `${table.name} r ${dialect.useIndex(`${table.name}_by_due_at`)} ${dialect.orderedJoin}`;
     return sql`SELECT ${new Sql(`${selected} FROM ${from}`)} granary_partitions p
       ON p.hub = r.hub AND p.type = ${type} AND p.part = r.part

@@ -21,7 +21,14 @@ export {
   type StoredValue,
 } from './schema/tables';
 export { type Catalog, ClusterStore, type Roster } from './stores/cluster-store';
-export { FINAL_STATUSES, finishedAt, type InstanceQuery, InstanceStore, isFinished, NOT_DUE } from './stores/instance-store';
+export {
+  FINAL_STATUSES,
+  finishedAt,
+  type InstanceQuery,
+  InstanceStore,
+  isFinished,
+  NOT_DUE,
+} from './stores/instance-store';
 export { AHEAD_OF_ALL, InboxStore, SET_ASIDE } from './stores/inbox-store';
 export { type ReminderKey, type ReminderProgress, ReminderStore } from './stores/reminder-store';
 export { StateStore } from './stores/state-store';

@@ -58,9 +58,11 @@ function reviveTag(tag: string, body: unknown, maxDepth: number, depth: number):
     case '$bigint':
       return matches(INTEGER) ? BigInt(body as string) : malformed('an integer as text');
     case '$bytes':
-      return matches(BASE64) ? Buffer.from(body as string, 'base64') : malformed('base64 text');
+      return matches(BASE64) && (body as string).replace(/=+$/, '').length % 4 !== 1
+        ? Buffer.from(body as string, 'base64')
+        : malformed('base64 text');
     case '$date':
-      return body === null || (matches(ISO_INSTANT) && !Number.isNaN(Date.parse(body as string)))
+      return body === null || (matches(ISO_INSTANT) && isOnTheCalendar(body as string))
         ? new Date((body as string | null) ?? NaN)
         : malformed('an ISO 8601 time with "Z" or an offset');
     case '$set':
@@ -74,6 +76,14 @@ function reviveTag(tag: string, body: unknown, maxDepth: number, depth: number):
         ? reviveRecord(body as Record<string, unknown>, Object.keys(body), maxDepth, depth)
         : malformed('an object');
   }
+}
+
+/** `Date` would take the 30th of February for a day in March. */
+function isOnTheCalendar(instant: string): boolean {
+  const day = instant.slice(0, instant.indexOf('T'));
+  return (
+    !Number.isNaN(Date.parse(instant)) && (day.slice(-2) <= '28' || new Date(`${day}T00:00Z`).toJSON()?.startsWith(day))
+  );
 }
 
 function isPair(entry: unknown): entry is [unknown, unknown] {

@@ -55,7 +55,11 @@ export class OrchestrationFailedError extends GranaryError {
     readonly runtimeStatus: string,
     cause: Error,
   ) {
-    super('GRANARY_ORCHESTRATION_FAILED', `The instance ${quote(instanceId)} ended as ${runtimeStatus}: ${cause.message}`, { cause });
+    super(
+      'GRANARY_ORCHESTRATION_FAILED',
+      `The instance ${quote(instanceId)} ended as ${runtimeStatus}: ${cause.message}`,
+      { cause },
+    );
   }
 }
 

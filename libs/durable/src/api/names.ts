@@ -1,9 +1,9 @@
 import { GranaryError, parseKey, parseTypeName, quote } from '@granary/core';
 import { type GrainClass, labelOf } from '@granary/grains';
 
-/** The keys under which a decorated class carries its `OrchestratorLabel`, and a decorated method its activity's name. */
+/** The keys under which a decorated class carries its `OrchestratorLabel`, and a decorated method its name and options. */
 export const ORCHESTRATOR_LABEL = Symbol.for('granary.orchestrator');
-export const ACTIVITY_NAME = Symbol.for('granary.activity');
+export const ACTIVITY_LABEL = Symbol.for('granary.activity');
 
 const ACTIVITY = /^(?=.{1,128}$)[a-z][\w-]*(\.[\w-]+)*$/i;
 const VERSION = /^[\w.+-]{1,64}$/;
@@ -37,7 +37,9 @@ export function parseEntityId(id: Pick<EntityId, 'name' | 'key'>): EntityId {
 
 export function parseActivityName(name: unknown): string {
   if (typeof name === 'string' && ACTIVITY.test(name)) return name.toLowerCase();
-  throw invalid(`An activity's name is up to 128 letters, digits, "_" and "-" in parts between dots, not ${quote(name)}.`);
+  throw invalid(
+    `An activity's name is up to 128 letters, digits, "_" and "-" in parts between dots, not ${quote(name)}.`,
+  );
 }
 
 export function parseVersion(version: unknown): string {
@@ -47,7 +49,9 @@ export function parseVersion(version: unknown): string {
 
 export function parseInstanceId(id: unknown): string {
   if (!NOT_IN_IDS.test(parseKey(id, 'An instance id'))) return id as string;
-  throw invalid(`An instance id has no leading "@", no "/", "\\", "?" or "#" and no control character, unlike ${quote(id)}.`);
+  throw invalid(
+    `An instance id has no leading "@", no "/", "\\", "?" or "#" and no control character, unlike ${quote(id)}.`,
+  );
 }
 
 export function parseEventName(name: unknown): string {

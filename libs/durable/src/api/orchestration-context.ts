@@ -36,16 +36,18 @@ export type InputThen<Input, Rest extends unknown[]> = undefined extends Input
 
 /** A provider's activities, each as a function that makes a task. */
 export type Activities<T> = {
-  readonly [Key in keyof T as T[Key] extends (input: never, ctx: ActivityContext) => unknown
-    ? Key
-    : never]: T[Key] extends (input: infer Input, ctx: ActivityContext) => infer Result
+  readonly [
+    Key in keyof T as T[Key] extends (input: never, ctx: ActivityContext) => unknown ? Key : never
+  ]: T[Key] extends (input: infer Input, ctx: ActivityContext) => infer Result
     ? (...input: InputThen<Input, []>) => Task<Awaited<Result>>
     : never;
 };
 
 /** A grain's methods, each as a function that gives `Task`s of its result, or nothing for a signal. */
 export type Entity<T> = {
-  readonly [Key in keyof GrainReference<T>]: GrainReference<T>[Key] extends (...args: infer Args) => Promise<infer Result>
+  readonly [Key in keyof GrainReference<T>]: GrainReference<T>[Key] extends (
+    ...args: infer Args
+  ) => Promise<infer Result>
     ? (...args: Args) => Task<Result>
     : never;
 };
@@ -75,7 +77,7 @@ export interface ChildOptions {
   detached?: boolean;
 }
 
-export interface WaitOptions<T> {
+export interface EventWaitOptions<T> {
   /** Counts from the creation of the task. It throws `EventTimeoutError`, unless `default` is given. */
   timeout?: DueTime;
   default?: T;
@@ -124,7 +126,10 @@ export interface OrchestrationContext {
   newGuid(text?: string): string;
 
   /** By class, or by the prefix of their names: `activities<Api>('payments').charge` is `payments.charge`. */
-  activities<T>(provider: (abstract new (...args: never[]) => T) | string, options?: ActivityCallOptions): Activities<T>;
+  activities<T>(
+    provider: (abstract new (...args: never[]) => T) | string,
+    options?: ActivityCallOptions,
+  ): Activities<T>;
   callActivity<T = unknown>(name: string, input?: unknown, options?: ActivityCallOptions): Task<T>;
   callActivityWithRetry<T = unknown>(name: string, retry: Retry, input?: unknown): Task<T>;
 
@@ -132,18 +137,29 @@ export interface OrchestrationContext {
     orchestrator: O,
     ...args: InputThen<InputOf<O>, [options?: ChildOptions | string, version?: string]>
   ): Task<OutputOf<O>>;
-  callSubOrchestrator<T = unknown>(name: string, input?: unknown, options?: ChildOptions | string, version?: string): Task<T>;
+  callSubOrchestrator<T = unknown>(
+    name: string,
+    input?: unknown,
+    options?: ChildOptions | string,
+    version?: string,
+  ): Task<T>;
   callSubOrchestratorWithRetry<O extends OrchestratorClass>(
     orchestrator: O,
     retry: Retry,
     ...args: InputThen<InputOf<O>, [instanceId?: string, version?: string]>
   ): Task<OutputOf<O>>;
-  callSubOrchestratorWithRetry<T = unknown>(name: string, retry: Retry, input?: unknown, instanceId?: string, version?: string): Task<T>;
+  callSubOrchestratorWithRetry<T = unknown>(
+    name: string,
+    retry: Retry,
+    input?: unknown,
+    instanceId?: string,
+    version?: string,
+  ): Task<T>;
 
   /** A date, or a duration from `currentUtcDateTime`, of any length. */
   createTimer(dueTime: DueTime): TimerTask;
   /** It takes an event only while it is being yielded on. Until then events are kept, in order. */
-  waitForExternalEvent<T = unknown>(name: string, options?: WaitOptions<T>): Task<T>;
+  waitForExternalEvent<T = unknown>(name: string, options?: EventWaitOptions<T>): Task<T>;
   /** Raises an event on another instance. It is not yielded. */
   sendEvent(instanceId: string, name: string, value?: unknown): void;
 

@@ -50,7 +50,12 @@ export const retrySchema: z.ZodType<CheckedRetry> = z.preprocess((retry) => {
 }, policySchema);
 
 /** When the attempt after a failed one is due, if there is to be one. */
-export function nextAttemptAt(retry: CheckedRetry, failedAttempt: number, firstAt: number, now: number): number | undefined {
+export function nextAttemptAt(
+  retry: CheckedRetry,
+  failedAttempt: number,
+  firstAt: number,
+  now: number,
+): number | undefined {
   const waitMs = retry.delay && Math.min(retry.delay * retry.backoff ** (failedAttempt - 1), retry.maxDelay);
   const dueAt = Math.ceil(now + waitMs);
   return failedAttempt < retry.attempts && dueAt <= firstAt + (retry.timeout ?? Infinity) ? dueAt : undefined;

@@ -78,7 +78,8 @@ export class ExecutionContext implements api.OrchestrationContext {
 
   get logger(): api.OrchestrationLogger {
     const logger = new Logger(`${this.#execution.program.name} ${this.instanceId}`);
-    const at = (level: keyof api.OrchestrationLogger) => (message: unknown) => void (this.isReplaying || logger[level](message));
+    const at = (level: keyof api.OrchestrationLogger) => (message: unknown) =>
+      void (this.isReplaying || logger[level](message));
     return { log: at('log'), warn: at('warn'), error: at('error'), debug: at('debug') };
   }
 
@@ -111,7 +112,12 @@ export class ExecutionContext implements api.OrchestrationContext {
     return this.callActivity(name, input, { retry });
   }
 
-  callSubOrchestrator<T>(orchestrator: unknown, input?: unknown, idOrOptions?: api.ChildOptions | string, version?: string): Task<T> {
+  callSubOrchestrator<T>(
+    orchestrator: unknown,
+    input?: unknown,
+    idOrOptions?: api.ChildOptions | string,
+    version?: string,
+  ): Task<T> {
     const execution = this.#execution;
     const given = typeof idOrOptions === 'string' ? { instanceId: idOrOptions, version } : { version, ...idOrOptions };
     const options = checked(childSchema, given, 'GRANARY_INVALID_ARGUMENT', 'options for a sub-orchestration');
@@ -121,13 +127,22 @@ export class ExecutionContext implements api.OrchestrationContext {
     return execution.call({ kind: 'child', ...label, instanceId, input: encoded, retry, detached }, label.name);
   }
 
-  callSubOrchestratorWithRetry<T>(orchestrator: unknown, retry: Retry, input?: unknown, instanceId?: string, version?: string): Task<T> {
+  callSubOrchestratorWithRetry<T>(
+    orchestrator: unknown,
+    retry: Retry,
+    input?: unknown,
+    instanceId?: string,
+    version?: string,
+  ): Task<T> {
     return this.callSubOrchestrator(orchestrator, input, { retry, instanceId, version });
   }
 
   createTimer(dueTime: DueTime): TimerTask {
     const execution = this.#execution;
-    const dueAt = instantOf(checked(dueTimeSchema, dueTime, 'GRANARY_INVALID_ARGUMENT', 'time for a timer'), execution.now);
+    const dueAt = instantOf(
+      checked(dueTimeSchema, dueTime, 'GRANARY_INVALID_ARGUMENT', 'time for a timer'),
+      execution.now,
+    );
     const id = execution.command({ kind: 'timer', dueAt }, () => timer.succeed());
     const timer = Object.assign(new BaseTask<void>(), {
       isCanceled: false,
@@ -139,12 +154,16 @@ export class ExecutionContext implements api.OrchestrationContext {
     return timer;
   }
 
-  waitForExternalEvent<T>(name: string, options: api.WaitOptions<T> = {}): Task<T> {
+  waitForExternalEvent<T>(name: string, options: api.EventWaitOptions<T> = {}): Task<T> {
     const execution = this.#execution;
     const { timeout } = checked(waitSchema, options, 'GRANARY_INVALID_ARGUMENT', 'options for waitForExternalEvent');
     const dueAt = timeout === undefined ? undefined : instantOf(timeout, execution.now);
-    const timeOut = (): void => ('default' in options ? wait.succeed(options.default) : wait.fail(new EventTimeoutError(name)));
-    const id = execution.command({ kind: 'wait', name: names.parseEventName(name), dueAt }, dueAt === undefined ? undefined : timeOut);
+    const timeOut = (): void =>
+      'default' in options ? wait.succeed(options.default) : wait.fail(new EventTimeoutError(name));
+    const id = execution.command(
+      { kind: 'wait', name: names.parseEventName(name), dueAt },
+      dueAt === undefined ? undefined : timeOut,
+    );
     const wait: WaitTask = new WaitTask(name, execution.events, (value) => {
       wait.succeed(execution.program.values.decode(value));
       execution.drop(id);
@@ -160,7 +179,10 @@ export class ExecutionContext implements api.OrchestrationContext {
   fork<T>(branch: Generator<Task, T, never> | (() => Generator<Task, T, never>)): Task<T> {
     const generator = typeof branch === 'function' ? branch() : branch;
     if (isGeneratorObject(generator) && Symbol.iterator in generator) return this.#execution.fork(generator);
-    throw new GranaryError('GRANARY_INVALID_ARGUMENT', 'fork() takes a synchronous generator, or a function that gives one.');
+    throw new GranaryError(
+      'GRANARY_INVALID_ARGUMENT',
+      'fork() takes a synchronous generator, or a function that gives one.',
+    );
   }
 
   continueAsNew(input?: unknown): void {
@@ -169,7 +191,9 @@ export class ExecutionContext implements api.OrchestrationContext {
 
   callHttp(request: api.HttpRequest): Task<api.HttpResponse> {
     const execution = this.#execution;
-    const calls = callUntilDone(this, parseHttpRequest(request), (next) => execution.call(this.#activityStep(HTTP_ACTIVITY, next), 'callHttp'));
+    const calls = callUntilDone(this, parseHttpRequest(request), (next) =>
+      execution.call(this.#activityStep(HTTP_ACTIVITY, next), 'callHttp'),
+    );
     return execution.fork(calls, this.#activityStep(HTTP_ACTIVITY, undefined));
   }
 
@@ -183,7 +207,9 @@ export class ExecutionContext implements api.OrchestrationContext {
   signal<T>(type: GrainClass<T>, key: string, options: { dueTime?: DueTime } = {}): api.EntitySignals<T> {
     const id = new names.EntityId(type, key);
     const { dueTime } = checked(signalSchema, options, 'GRANARY_INVALID_ARGUMENT', 'signal options');
-    return referenceTo((method, args) => this.#entities.signal(id, method, args, dueTime ? instantOf(dueTime, this.#execution.now) : undefined));
+    return referenceTo((method, args) =>
+      this.#entities.signal(id, method, args, dueTime ? instantOf(dueTime, this.#execution.now) : undefined),
+    );
   }
 
   callEntity<T>(entity: api.EntityRef, operation: string, ...input: unknown[]): Task<T> {
@@ -215,13 +241,17 @@ export class ExecutionContext implements api.OrchestrationContext {
 function activityNameOf(provider: unknown, method: string): string {
   if (typeof provider === 'string') return `${provider}.${method}`;
   const prototype = (provider as { prototype?: object } | undefined)?.prototype ?? {};
-  const name = Reflect.getMetadata(names.ACTIVITY_NAME, prototype, method) as string | undefined;
-  if (name) return name;
-  throw new GranaryError('GRANARY_UNKNOWN_METHOD', `${quote(provider)} has no method ${quote(method)} that is marked @Activity().`);
+  const label = Reflect.getMetadata(names.ACTIVITY_LABEL, prototype, method) as { name: string } | undefined;
+  if (label) return label.name;
+  throw new GranaryError(
+    'GRANARY_UNKNOWN_METHOD',
+    `${quote(provider)} has no method ${quote(method)} that is marked @Activity().`,
+  );
 }
 
 function membersOf(tasks: readonly Task[], fewest: number): BaseTask[] {
-  if (Array.isArray(tasks) && tasks.length >= fewest && tasks.every((task) => task instanceof BaseTask)) return [...tasks];
+  if (Array.isArray(tasks) && tasks.length >= fewest && tasks.every((task) => task instanceof BaseTask))
+    return [...tasks];
   const message = `Task.all takes a list of tasks, and Task.any at least one, not ${quote(tasks)}. A generator becomes a task with ctx.fork().`;
   throw new GranaryError('GRANARY_INVALID_ARGUMENT', message);
 }

@@ -26,7 +26,9 @@ export class Entities {
     const step = this.step('entity', id, operation, args);
     // Only taking all locks in one order rules out a deadlock, and a call would wait outside that order.
     if (this.section && !step.holder) {
-      throw notAllowed(`${describeGrain(step)} cannot be called between lock() and release(), unless it is held. Lock it too, or signal it.`);
+      throw notAllowed(
+        `${describeGrain(step)} cannot be called between lock() and release(), unless it is held. Lock it too, or signal it.`,
+      );
     }
     return this.execution.call(step, `${describeGrain(step)}.${operation}`);
   }
@@ -39,7 +41,12 @@ export class Entities {
   lock(entities: EntityRef[]): Task<DurableLock> {
     const { execution } = this;
     if (this.section) throw notAllowed('Locks do not nest. Name all the entities in one call of lock().');
-    const byPath = new Map(entities.flat().map(entityIdOf).map((id) => [grainPath(grainOf(id)), id]));
+    const byPath = new Map(
+      entities
+        .flat()
+        .map(entityIdOf)
+        .map((id) => [grainPath(grainOf(id)), id]),
+    );
     if (byPath.size === 0) throw new GranaryError('GRANARY_INVALID_ARGUMENT', 'lock() needs at least one entity.');
     const ids = [...byPath.keys()].sort().map((path) => byPath.get(path)!);
     const section = (this.section = { holder: tokenOf(execution.seed, execution.nextStepId), ids, isHeld: false });
@@ -71,7 +78,10 @@ export class Entities {
       throw new GranaryError('GRANARY_INVALID_ARGUMENT', `${quote(name)} is not the name of a grain's method.`);
     }
     const grain = grainOf(id);
-    const input = this.execution.program.values.encodeArguments(args, () => `the arguments of ${describeGrain(grain)}.${name}`);
+    const input = this.execution.program.values.encodeArguments(
+      args,
+      () => `the arguments of ${describeGrain(grain)}.${name}`,
+    );
     const isHeld = this.ownedLocks.some((owned) => owned.name === id.name && owned.key === id.key);
     return { kind, ...grain, name, input, holder: isHeld ? this.section!.holder : undefined };
   }

@@ -7,8 +7,10 @@ export interface RaisedEvent {
   readonly value: string;
 }
 
+type BufferedEvent = RaisedEvent & { readonly order: number };
+
 interface Topic {
-  readonly events: Denque<RaisedEvent & { order: number }>;
+  readonly events: Denque<BufferedEvent>;
   /** The waits that are being yielded on, oldest first. */
   readonly waits: Set<WaitTask>;
 }
@@ -61,7 +63,10 @@ export class EventBuffer {
 
   private change(name: string, edit: (topic: Topic) => unknown): void {
     const key = name.toLowerCase();
-    const topic = getOrCreate(this.topics, key, () => ({ events: new Denque(), waits: new Set() }));
+    const topic = getOrCreate(this.topics, key, () => ({
+      events: new Denque<BufferedEvent>(),
+      waits: new Set<WaitTask>(),
+    }));
     edit(topic);
     if (topic.events.length > 0 && topic.waits.size > 0) this.matched.add(topic);
     else this.matched.delete(topic);

@@ -4,7 +4,7 @@ import { OrchestrationCanceledError, TaskFailedError } from '../api/errors';
 import type { OrchestratorCode } from '../api/orchestration-context';
 import { Branch, type Scheduler } from './branch';
 import { ExecutionContext } from './context';
-import { EventBuffer, type RaisedEvent } from './event-buffer';
+import { EventBuffer } from './event-buffer';
 import { describeStep, type FinalStatus, type HistoryEvent, type Input, type Step } from './events';
 import { BaseTask } from './tasks';
 
@@ -30,7 +30,7 @@ export interface Command {
 export type Ending =
   /** The output is an encoded error, unless the status is Completed. */
   | { readonly status: FinalStatus; readonly output: string; readonly failedStep?: number }
-  | { readonly status: 'ContinuedAsNew'; readonly input: string; readonly events: RaisedEvent[] };
+  | { readonly status: 'ContinuedAsNew'; readonly input: string; readonly carried: Input[] };
 
 type Answer = Extract<Input, { type: 'Completed' | 'Failed' }>;
 
@@ -62,19 +62,20 @@ export class Execution implements Scheduler {
 
   /** Runs the code until every branch waits. */
   feed(input: HistoryEvent & Input): void {
-    if (this.ending) return;
+    if (this.ending) return this.carryOver(input);
     this.now = Math.max(this.now, input.at);
     this.yields = 0;
     this.apply(input);
     do {
-      for (let branch; !this.root?.isCompleted && (branch = this.runnable.shift()); ) branch.resume();
+      for (let branch; !this.root?.isCompleted && (branch = this.runnable.shift());) branch.resume();
     } while (!this.root?.isCompleted && this.events.deliverOne());
     if (this.root?.isCompleted) this.ending = this.endingOf(this.root);
   }
 
   command(step: Step, onAnswer?: (answer: Answer) => void): number {
     const { maxHistoryEvents } = this.program.values.limits;
-    if (this.commands.length > maxHistoryEvents) throw historyTooLong(`${maxHistoryEvents} events (limits.maxHistoryEvents)`);
+    if (this.commands.length > maxHistoryEvents)
+      throw historyTooLong(`${maxHistoryEvents} events (limits.maxHistoryEvents)`);
     const id = this.nextId++;
     this.commands.push({ id, step });
     if (onAnswer) this.answerers.set(id, onAnswer);
@@ -131,7 +132,8 @@ export class Execution implements Scheduler {
         return this.events.add(input);
       case 'CancelRequested':
         // Forks get it too, or they would go on while the orchestrator compensates.
-        for (const branch of [...this.branches, this.root]) branch?.interrupt(new OrchestrationCanceledError(input.reason));
+        for (const branch of [...this.branches, this.root])
+          branch?.interrupt(new OrchestrationCanceledError(input.reason));
         return;
       default:
         this.answerers.get(input.id)?.(input);
@@ -139,9 +141,15 @@ export class Execution implements Scheduler {
     }
   }
 
+  /** What came from outside while the instance was suspended may have queued up behind its end. */
+  private carryOver(input: Input): void {
+    const isForNextRun = input.type === 'EventRaised' || input.type === 'CancelRequested';
+    if (isForNextRun && this.ending?.status === 'ContinuedAsNew') this.ending.carried.push(input);
+  }
+
   private *main(): Generator<unknown, unknown, unknown> {
     const context = new ExecutionContext(this);
-    return yield* this.program.code.run(context, context.getInput()) as Generator<unknown, unknown, unknown>;
+    return yield* this.program.code.run(context, context.getInput());
   }
 
   private endingOf(root: Branch): Ending {
@@ -149,7 +157,12 @@ export class Execution implements Scheduler {
     try {
       if (root.isFaulted) throw root.result;
       this.requireAllYielded();
-      if (this.nextInput !== undefined) return { status: 'ContinuedAsNew', input: this.nextInput, events: this.events.unconsumed };
+      if (this.nextInput !== undefined)
+        return {
+          status: 'ContinuedAsNew',
+          input: this.nextInput,
+          carried: this.events.unconsumed.map((event) => ({ type: 'EventRaised', ...event })),
+        };
       return { status: 'Completed', output: values.encode(root.result, () => `the output of ${name}`) };
     } catch (error) {
       const status = isGranaryError(error, 'GRANARY_CANCELED') ? 'Canceled' : 'Failed';
@@ -170,7 +183,10 @@ export class Execution implements Scheduler {
 }
 
 export function historyTooLong(limit: string): GranaryError {
-  return new GranaryError('GRANARY_LIMIT_REACHED', `The history has outgrown ${limit}. Use continueAsNew or sub-orchestrations.`);
+  return new GranaryError(
+    'GRANARY_LIMIT_REACHED',
+    `The history has outgrown ${limit}. Use continueAsNew or sub-orchestrations.`,
+  );
 }
 
 function failedStepIn(error: unknown): number | undefined {

@@ -11,7 +11,10 @@ const SHORTEST_POLL_MS = 100;
 const LONGEST_POLL_MS = 365 * 24 * 3600_000;
 
 const requestSchema = z.strictObject({
-  method: z.string().regex(/^[a-z]+$/i).toUpperCase(),
+  method: z
+    .string()
+    .regex(/^[a-z]+$/i)
+    .toUpperCase(),
   url: z.url({ protocol: /^https?$/ }),
   body: z.unknown().optional(),
   headers: z.record(z.string(), z.string()).default({}),

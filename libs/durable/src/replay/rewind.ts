@@ -12,13 +12,20 @@ interface Rewind {
  * Gives a failed instance's history as it was before the failure that ended it. What has come from outside since is
  * kept; the steps that the code took since are not.
  */
-export function rewound(history: readonly HistoryEvent[], { reason, seed, at }: Rewind, errors: ErrorCodec): HistoryEvent[] {
+export function rewound(
+  history: readonly HistoryEvent[],
+  { reason, seed, at }: Rewind,
+  errors: ErrorCodec,
+): HistoryEvent[] {
   const cut = cutOf(history);
   const events: HistoryEvent[] = [...history.slice(0, cut.index), { type: 'Held', at }];
   const ledger = new Ledger();
   for (const event of events) ledger.apply(event);
   if (ledger.locks.size > 0) {
-    throw new GranaryError('GRANARY_NOT_REWINDABLE', 'The instance failed while it held locks, which others may have had since. Restart it.');
+    throw new GranaryError(
+      'GRANARY_NOT_REWINDABLE',
+      'The instance failed while it held locks, which others may have had since. Restart it.',
+    );
   }
 
   const failed = new Set<number>();
@@ -34,7 +41,12 @@ export function rewound(history: readonly HistoryEvent[], { reason, seed, at }: 
     if (failed.has(id) || step.kind === 'activity' || step.kind === 'child') again.push(id);
     // Its answer came after the end, and was dropped. Sending it again could run it twice.
     else if (step.kind === 'entity') {
-      events.push({ type: 'Failed', id, error: errors.encode(outcomeUnknown(describeStep(step), 'the instance failed before its answer')), at });
+      events.push({
+        type: 'Failed',
+        id,
+        error: errors.encode(outcomeUnknown(describeStep(step), 'the instance failed before its answer')),
+        at,
+      });
     }
   }
   return [...events, { type: 'Rewound', reason, seed, again, at }];

@@ -43,7 +43,7 @@ export class Run {
     this.execution.isReplaying = false;
     history.push(event);
     this.take(event);
-    for (let command; !this.mismatch && (command = this.execution.commands.shift()); ) {
+    for (let command; !this.mismatch && (command = this.execution.commands.shift());) {
       const scheduled: HistoryEvent = { type: 'Scheduled', id: command.id, step: command.step, at: event.at };
       history.push(scheduled);
       this.ledger.apply(scheduled);
@@ -65,7 +65,8 @@ export class Run {
     if (this.mismatch) return;
     const command = this.execution.commands.shift();
     const recorded = describeStep(step);
-    if (!command || describeStep(command.step) !== recorded) this.differ(`At step ${id} the history has ${recorded}`, command);
+    if (!command || describeStep(command.step) !== recorded)
+      this.differ(`At step ${id} the history has ${recorded}`, command);
   }
 
   /** A live instance's history holds every step that its inputs have led to, and no end. */
@@ -83,6 +84,8 @@ export class Run {
   private describeRest(): string {
     const { ending, program } = this.execution;
     if (!ending) return 'waits';
-    return ending.status === 'Failed' ? `throws "${program.errors.decode(ending.output).message.slice(0, 300)}"` : 'ends';
+    return ending.status === 'Failed'
+      ? `throws "${program.errors.decode(ending.output).message.slice(0, 300)}"`
+      : 'ends';
   }
 }

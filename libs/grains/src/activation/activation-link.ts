@@ -22,8 +22,8 @@ export class ActivationLink implements GrainLink {
     const { signals } = activation.runtime;
     activation.requireAlive('send a signal');
     return activation.transaction
-      ? signals.stage(activation, signals.prepare(target, method, args, options))
-      : signals.send(signals.prepare(target, method, args, options));
+      ? signals.stage(activation, target, method, args, options)
+      : signals.send(target, method, args, options);
   }
 
   async broadcast(target: GrainId, method: string, args: unknown[]): Promise<void> {

@@ -30,7 +30,7 @@ export interface Home {
   readonly partition?: Partition;
   /** Why the turn may not start here, if it may not. */
   objectionTo(turn: Turn, hasWaited: boolean): string | undefined;
-  onIdle?(activation: Activation): void;
+  onTurnEnded?(): void;
   onGone(activation: Activation, stillWaiting: Turn[]): void;
 }
 
@@ -100,7 +100,7 @@ export class Activation implements GrainId {
     if (verdict === 'cycle') turn.fail(cycleError(turn, this));
     else if (verdict === 'start' && !this.isCongested) this.start(turn);
     else this.mailbox.add(turn, this, this.runtime.hub.settings.limits.maxQueuedCalls);
-    if (this.isCongested) this.pump();
+    if (this.isCongested || (this.mailbox.isLocked && turn.isFromInbox)) this.pump();
   }
 
   /** Lets the running turns end, runs the hook, and resolves once all is durable. */
@@ -268,9 +268,8 @@ export class Activation implements GrainId {
     for (const turn of this.mailbox.takePassers()) this.startIfWelcome(turn);
     this.isPumping = false;
     if (this.isCongested && this.mailbox.first) this.pumpAfterCommit();
-    if (this.mailbox.isRunning) return;
-    if (this.deactivationReason && this.hasActivated) this.beginDeactivation(this.deactivationReason);
-    else if (this.isIdle) this.home.onIdle?.(this);
+    if (!this.deactivationReason) this.home.onTurnEnded?.();
+    else if (this.hasActivated && !this.mailbox.isRunning) this.beginDeactivation(this.deactivationReason);
   }
 
   private pumpAfterCommit(): void {
@@ -278,7 +277,9 @@ export class Activation implements GrainId {
   }
 
   private startIfWelcome(turn: Turn): void {
-    const objection = this.hasEnded ? 'its activation was dropped' : this.home.objectionTo(turn, true);
+    if (this.hasEnded) return turn.decline('its activation was dropped');
+    // A message that waited here would keep the holder's own messages from being read.
+    const objection = this.mailbox.isLocked && !turn.passesLock ? 'it is locked' : this.home.objectionTo(turn, true);
     if (objection) turn.decline(objection);
     else this.start(turn);
   }

@@ -7,6 +7,9 @@ import { ActivationContext } from './activation-context';
 import { StateCell } from './state-cell';
 import { type CallChain, Turn } from './turn';
 
+// A grain without a state can still be locked.
+const NO_STATE: StateDefinition = { initial: () => undefined };
+
 /** Loads the state, constructs the instance and runs its hook. */
 export class ActivateTurn extends Turn {
   readonly isAbandoned = false;
@@ -20,7 +23,7 @@ export class ActivateTurn extends Turn {
 
   async run(activation: Activation): Promise<void> {
     const { definition, transaction } = activation;
-    const state = definition.state && (transaction!.state = await loadState(activation, definition.state));
+    const state = transaction && (transaction.state = await loadState(activation, definition.state ?? NO_STATE));
     activation.requireAlive('activate');
     const instance: Partial<OnActivate> = await definition.create(new ActivationContext(activation), state);
     activation.instance = instance;
@@ -64,12 +67,12 @@ export class DeactivateTurn extends Turn {
 
 async function loadState(activation: Activation, definition: StateDefinition): Promise<StateCell<unknown>> {
   const { database, states } = activation.runtime.storage!;
-  let stored, text;
+  let row, text;
   try {
-    stored = (await states.find(activation))?.value;
-    text = stored && (await loadValue(stored, database));
+    row = await states.find(activation);
+    text = row?.value ? await loadValue(row.value, database) : undefined;
   } catch (error) {
     throw new Declined(messageOf(error));
   }
-  return new StateCell(activation, definition, stored, text);
+  return new StateCell(activation, definition, row?.value ?? undefined, text, row?.lockHolder ?? null);
 }

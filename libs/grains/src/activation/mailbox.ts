@@ -5,6 +5,8 @@ import { TurnQueue } from './turn-queue';
 export class Mailbox extends TurnQueue {
   /** No turn starts, except one that a running turn is waiting for. */
   isHeld = false;
+  /** An orchestration holds the grain. Calls wait, and only messages from the inbox are looked at. */
+  isLocked = false;
   /** The running turn, if it has had the activation to itself. */
   private sole?: Turn;
   /** The running turns, by id, if they have not. */
@@ -40,7 +42,7 @@ export class Mailbox extends TurnQueue {
   admit(turn: Turn): 'start' | 'wait' | 'cycle' {
     const callers = this.callersOf(turn);
     if (callers.some(({ mode }) => excludes(mode, turn.mode))) return 'cycle';
-    if (this.blocks(turn)) return 'wait';
+    if (this.blocks(turn) || this.isLocked) return 'wait';
     if (callers.length > 0) return 'start';
     const { first } = this;
     // Passing a turn that runs solo would keep it waiting for as long as the grain is busy.
@@ -57,6 +59,7 @@ export class Mailbox extends TurnQueue {
 
   /** Takes the first waiting turn if it may start now, or else one without which the running turns cannot end. */
   next(): Turn | undefined {
+    if (this.isLocked) return this.isHeld || this.isRunning ? undefined : this.takeFirst((turn) => turn.isFromInbox);
     const { first } = this;
     if (!first) return undefined;
     if (!this.isHeld && !this.blocks(first)) return this.shift();
@@ -67,7 +70,8 @@ export class Mailbox extends TurnQueue {
   /** Takes the turns that waited only for one that ran solo, and may pass the rest of the queue. */
   takePassers(): Turn[] {
     const { first } = this;
-    if (!this.hasRunSolo || !first || first.mode === 'solo' || this.isHeld || this.sole?.mode === 'solo') return [];
+    const isBarred = this.isHeld || this.isLocked || this.sole?.mode === 'solo';
+    if (!this.hasRunSolo || !first || first.mode === 'solo' || isBarred) return [];
     this.hasRunSolo = false;
     return this.takeInterleaving();
   }

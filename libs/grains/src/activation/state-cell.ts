@@ -13,13 +13,17 @@ const UNREAD = Symbol('unread');
 export class StateCell<T> implements GrainState<T> {
   private current: T | typeof UNREAD = UNREAD;
   private staged?: 'written' | 'cleared';
+  private hasLockChanged = false;
 
   constructor(
     private readonly activation: Activation,
     private readonly definition: StateDefinition<T>,
     private stored: StoredValue | undefined,
     private text: string | undefined,
+    /** It is stored in the state's row, so that one read loads both. */
+    public lockHolder: string | null,
   ) {
+    activation.mailbox.isLocked = lockHolder !== null;
     if (text !== undefined && definition.upgrade) this.text = this.encode(definition.upgrade(this.read()));
     this.undo();
   }
@@ -59,18 +63,31 @@ export class StateCell<T> implements GrainState<T> {
     await this.activation.commitEarly();
   }
 
+  /** No throw undoes it: it is all that its turn does. */
+  setLock(holder: string | null): void {
+    this.lockHolder = holder;
+    this.hasLockChanged = true;
+    this.activation.mailbox.isLocked = holder !== null;
+  }
+
   /** Adds what has been staged to the changes. If the value cannot be stored, it throws and adds nothing. */
   flush(changes: Change[]): void {
-    if (!this.staged) return;
-    const text = this.staged === 'written' ? this.encode(this.read()) : undefined;
+    if (!this.staged && !this.hasLockChanged) return;
+    const text = this.staged === 'written' ? this.encode(this.read()) : this.staged ? undefined : this.text;
     this.undo();
-    if (text === this.text) return;
+    if (text === this.text && !this.hasLockChanged) return;
+    if (text !== this.text) {
+      discardValue(this.stored, changes);
+      this.text = text;
+      this.stored = text && storeValue(text, changes);
+    }
+    this.hasLockChanged = false;
     const { type, key, runtime } = this.activation;
-    discardValue(this.stored, changes);
-    this.text = text;
-    const value = (this.stored = text === undefined ? undefined : storeValue(text, changes));
+    const { stored: value = null, lockHolder } = this;
     const updatedAt = Math.floor(runtime.hub.clock.now());
-    changes.push(value === undefined ? states.delete({ type, key }) : states.put({ type, key, value, updatedAt }));
+    changes.push(
+      (value ?? lockHolder) ? states.put({ type, key, value, lockHolder, updatedAt }) : states.delete({ type, key }),
+    );
   }
 
   undo(): void {

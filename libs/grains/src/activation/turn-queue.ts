@@ -15,7 +15,8 @@ export class TurnQueue {
 
   /** Past the limit, the turn fails. */
   add(turn: Turn, grain: GrainId, limit: number): void {
-    if (!this.first || this.turns!.length < limit) return void (this.turns ??= new Denque()).push(turn);
+    if (!this.first || this.turns!.length < limit || turn.passesLock)
+      return void (this.turns ??= new Denque()).push(turn);
     const message = `${limit} calls are waiting for ${describeGrain(grain)} (limits.maxQueuedCalls). This one did not run.`;
     turn.fail(new GranaryError('GRANARY_OVERLOADED', message));
   }
@@ -35,8 +36,11 @@ export class TurnQueue {
   }
 
   protected takeFirst(matches: (turn: Turn) => boolean): Turn | undefined {
-    const index = this.turns?.toArray().findIndex((turn) => !turn.isAbandoned && matches(turn)) ?? -1;
-    return index < 0 ? undefined : this.turns!.removeOne(index);
+    for (let index = 0; index < (this.turns?.length ?? 0); index++) {
+      const turn = this.turns!.peekAt(index)!;
+      if (!turn.isAbandoned && matches(turn)) return this.turns!.removeOne(index);
+    }
+    return undefined;
   }
 
   /** Takes out the turns that interleave, up to the first that runs solo. */

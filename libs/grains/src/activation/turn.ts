@@ -43,6 +43,11 @@ export abstract class Turn {
     return false;
   }
 
+  /** It comes from the holder of the grain's lock. */
+  get passesLock(): boolean {
+    return false;
+  }
+
   /** It comes from this process, and not from the network or the database. */
   get isOwn(): boolean {
     return true;

@@ -1,4 +1,5 @@
 import { type DueTime, type GrainId, GranaryError, parseKey, parseTypeName, quote } from '@granary/core';
+import type { EntityManager } from 'typeorm';
 import { GRAIN_LABEL, type GrainLabel } from '../grain-type';
 import { type GrainReference, type OneWayReference, referenceTo } from './references';
 
@@ -12,6 +13,8 @@ export interface SignalOptions {
   dueTime?: DueTime;
   /** A signal to the same grain with the same id, within 10 minutes, is dropped. */
   id?: string;
+  /** An open transaction on the hub's database. The signal is sent only if that commits. */
+  transaction?: EntityManager;
 }
 
 /** Only the hub may know whether a type that is given by name needs a key. */

@@ -5,11 +5,14 @@ import type { Turn } from '../activation/turn';
 import type { Call } from '../calls/call';
 import type { GrainRuntime } from '../grain-runtime';
 import type { GrainType } from '../grain-type';
+import type { InboxHost } from '../signals/inbox-reader';
+import type { Received } from '../signals/letter';
+import { Delivery, SignalTurn } from '../signals/signal-turn';
 import type { Host } from './host';
 import { Residence } from './residence';
 
 /** The grains of one type, in the partitions that this silo owns. */
-export class GrainHost implements Host, PartitionHost {
+export class GrainHost implements Host, PartitionHost, InboxHost {
   private readonly residences = new Map<Partition, Residence>();
 
   constructor(
@@ -38,6 +41,17 @@ export class GrainHost implements Host, PartitionHost {
       key,
       turn,
     );
+  }
+
+  async deliver(key: string, messages: Received[]): Promise<number> {
+    const delivery = new Delivery();
+    for (const message of messages) {
+      if (delivery.isHalted) break;
+      const turn = new SignalTurn(message, delivery, this.runtime);
+      delivery.turns.push(turn);
+      this.submit(key, turn);
+    }
+    return (await Promise.all(delivery.turns.map(({ done }) => done.promise))).filter(Boolean).length;
   }
 
   *activations(): Iterable<Activation> {

@@ -1,8 +1,9 @@
 import type { RemoteService, Silo } from '@granary/cluster';
 import { checked, type GrainId, keySchema, typeNameSchema } from '@granary/core';
-import { bytesInPieces, discardValue, inbox, type InboxRow } from '@granary/store';
+import { bytesInPieces, type InboxRow } from '@granary/store';
 import { z } from 'zod';
 import type { GrainRuntime } from '../grain-runtime';
+import { removalOf } from './letter';
 
 export interface FailedSignal extends GrainId {
   readonly id: number;
@@ -62,8 +63,7 @@ export class FailedSignalService {
     const { storage, inbox: reader } = this.runtime;
     const [message] = await storage!.inbox.failed({ id }, 1);
     if (!message) return false;
-    const changes = [remedy === 'resend' ? storage!.inbox.putBack(message) : inbox.delete(message)];
-    if (remedy === 'discard') discardValue(message.args, changes);
+    const changes = remedy === 'resend' ? [storage!.inbox.putBack(message)] : removalOf(message);
     await silo.liveMember.pipeline.commit(changes);
     reader!.wake(message, 0);
     return true;

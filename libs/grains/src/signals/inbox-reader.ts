@@ -1,5 +1,5 @@
-import type { Hub, Silo } from '@granary/cluster';
-import { Chore, type GrainId, grainPath, ignore } from '@granary/core';
+import type { Hub, Partition, Silo } from '@granary/cluster';
+import { Chore, Declined, describeGrain, type GrainId, grainPath, isGranaryError, log, oneLine } from '@granary/core';
 import {
   bytesInPieces,
   DUE_HORIZON_MS,
@@ -10,8 +10,7 @@ import {
   loadValue,
   Sql,
 } from '@granary/store';
-import type { GrainHost } from '../hosting/grain-host';
-import { Delivery, SignalTurn } from './signal-turn';
+import type { Received } from './letter';
 
 const MAX_READING_GRAINS = 20_000;
 const LARGE_VALUES_PER_READ_BYTES = 32 * 1024 * 1024;
@@ -19,10 +18,21 @@ const FORGET_INTERVAL_MS = 10_000;
 
 type Wake = GrainId & { dueAt: number };
 
-/** Feeds the grains that this silo owns from their inboxes. */
+/** A type whose keys have inboxes. */
+export interface InboxHost {
+  partitionFor(key: string): Partition | undefined;
+  /**
+   * Gives the number of messages, from the first on, that have left the inbox for good. If they are all that it
+   * holds, `completeAt` is an instant by which no other had been stored.
+   */
+  deliver(key: string, messages: Received[], completeAt: number | undefined): Promise<number>;
+}
+
+/** Feeds the grains and instances that this silo owns from their inboxes. */
 export class InboxReader {
   /** For each grain whose inbox is being read, whether more has arrived since. */
   private readonly reading = new Map<string, { hasNews: boolean }>();
+  private readonly hosts = new Map<string, InboxHost>();
   private readonly loader: DueLoader<InboxRow, GrainId>;
   private readonly notify: (type: string, key: string, wake: Wake) => void;
   private readonly forgetting = new Chore('Forgetting old message ids', FORGET_INTERVAL_MS, () => this.forgetOldIds());
@@ -31,7 +41,6 @@ export class InboxReader {
     private readonly hub: Hub,
     private readonly silo: Silo,
     private readonly store: InboxStore,
-    private readonly hosts: ReadonlyMap<string, GrainHost>,
   ) {
     this.loader = new DueLoader(silo.database, hub.clock, {
       table: inbox,
@@ -43,6 +52,11 @@ export class InboxReader {
       fire: (grain) => this.read(grain),
     });
     this.notify = hub.ownerNotice('inbox', ({ dueAt, ...grain }: Wake) => this.loader.expect(grain, dueAt));
+  }
+
+  /** Before the start. */
+  host(type: string, host: InboxHost): void {
+    this.hosts.set(type, host);
   }
 
   start(): void {
@@ -63,7 +77,7 @@ export class InboxReader {
     if (dueAt <= this.hub.clock.now() + DUE_HORIZON_MS) this.notify(type, key, { type, key, dueAt });
   }
 
-  private read(grain: GrainId): void {
+  read(grain: GrainId): void {
     const path = grainPath(grain);
     const current = this.reading.get(path);
     if (current) return void (current.hasNews = true);
@@ -72,45 +86,38 @@ export class InboxReader {
     const status = { hasNews: true };
     this.reading.set(path, status);
     // Whatever is left after a failure, the sweep finds again.
-    this.readUntilEmpty(grain, host, status).catch(ignore);
+    this.readUntilEmpty(grain, host, status).catch((error: unknown) => {
+      if (error instanceof Declined || isGranaryError(error, 'GRANARY_UNAVAILABLE')) return;
+      log.error(`The inbox of ${describeGrain(grain)} is held up, and will be read again: ${oneLine(error)}`);
+    });
   }
 
   /** A read begins only once the removals of the last one are durable, so no message is seen twice. */
-  private async readUntilEmpty(grain: GrainId, host: GrainHost, status: { hasNews: boolean }): Promise<void> {
+  private async readUntilEmpty(grain: GrainId, host: InboxHost, status: { hasNews: boolean }): Promise<void> {
     const partition = host.partitionFor(grain.key);
     try {
       while (status.hasNews && partition?.isServing) {
         status.hasNews = false;
+        const readAt = this.hub.clock.now();
         const { messages, hasMore } = await this.store.dueFor(grain);
         const loaded = await this.withArguments(messages);
         // It may have gone to another silo and come back.
         if (!partition.isServing) return;
-        const handled = await this.deliver(loaded, host);
-        if (handled === 0 && messages.length > 0) return;
-        status.hasNews ||= hasMore || handled < messages.length;
+        const isComplete = !hasMore && loaded.length === messages.length;
+        const handled = await host.deliver(grain.key, loaded, isComplete ? readAt : undefined);
+        const isHeldUp = handled === 0 && messages.length > 0;
+        status.hasNews ||= !isHeldUp && (hasMore || handled < messages.length);
       }
     } finally {
       this.reading.delete(grainPath(grain));
     }
   }
 
-  private withArguments(messages: InboxRow[]): Promise<[InboxRow, string][]> {
+  private withArguments(messages: InboxRow[]): Promise<Received[]> {
     let bytes = 0;
     const end = messages.findIndex(({ args }) => (bytes += bytesInPieces(args)) > LARGE_VALUES_PER_READ_BYTES);
     const taken = end < 0 ? messages : messages.slice(0, end + 1);
     return Promise.all(taken.map(async (message) => [message, await loadValue(message.args, this.silo.database)]));
-  }
-
-  /** Gives the number of messages that have left the inbox. */
-  private async deliver(messages: [InboxRow, string][], host: GrainHost): Promise<number> {
-    const delivery = new Delivery();
-    for (const [message, encodedArgs] of messages) {
-      if (delivery.isHalted) break;
-      const turn = new SignalTurn(message, encodedArgs, delivery, this.store);
-      delivery.turns.push(turn);
-      host.submit(message.key, turn);
-    }
-    return (await Promise.all(delivery.turns.map(({ done }) => done.promise))).filter(Boolean).length;
   }
 
   private async forgetOldIds(): Promise<void> {

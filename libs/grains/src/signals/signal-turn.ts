@@ -1,9 +1,12 @@
 import { Deferred, log, oneLine } from '@granary/core';
-import { type Change, discardValue, inbox, type InboxRow, type InboxStore } from '@granary/store';
+import { AHEAD_OF_ALL, type Change, type InboxRow } from '@granary/store';
 import type { Activation } from '../activation/activation';
+import type { Effect } from '../activation/transaction';
 import { Turn } from '../activation/turn';
 import { describeCall } from '../calls/call';
+import type { GrainRuntime } from '../grain-runtime';
 import { methodOf } from '../grain-type';
+import { DELETE, type Envelope, LOCK, posting, type Received, removalOf, type Reply, replyTo, UNLOCK } from './letter';
 
 /** The messages of one read of an inbox. Once one of them is held up, the rest must not overtake it. */
 export class Delivery {
@@ -17,21 +20,27 @@ export class Delivery {
   }
 }
 
-/** Runs one message. Its commit removes the message, and so the message takes effect exactly once. */
+/** Runs one message. Its commit removes the message and stores any answer, so the message takes effect exactly once. */
 export class SignalTurn extends Turn {
   /** Tells whether the message has left the inbox. */
   readonly done = new Deferred<boolean>();
+  private readonly message: InboxRow;
+  private readonly encodedArgs: string;
+  private readonly envelope: Envelope;
+  private answer?: Effect;
   private thrown?: { error: unknown };
   private readOnly = false;
 
   constructor(
-    private readonly message: InboxRow,
-    private readonly encodedArgs: string,
+    [message, encodedArgs]: Received,
     private readonly delivery: Delivery,
-    private readonly store: InboxStore,
+    private readonly runtime: GrainRuntime,
   ) {
     // A turn that overlapped it would commit half of its changes, with the message still there.
     super(message.method, 'solo');
+    this.message = message;
+    this.encodedArgs = encodedArgs;
+    this.envelope = message.envelope ? (JSON.parse(message.envelope) as Envelope) : {};
   }
 
   get isAbandoned(): boolean {
@@ -50,35 +59,64 @@ export class SignalTurn extends Turn {
     return false;
   }
 
-  run({ definition, instance, runtime }: Activation): unknown {
-    const method = methodOf(definition, this.name);
-    this.readOnly = method.readOnly;
-    return method.invoke(instance!, runtime.hub.values.decode(this.encodedArgs) as unknown[]);
+  override get passesLock(): boolean {
+    return this.message.dueAt === AHEAD_OF_ALL;
   }
 
-  override changesOnReturn(): Change[] {
-    const changes = [inbox.delete(this.message)];
-    discardValue(this.message.args, changes);
-    return changes;
+  run(activation: Activation): unknown {
+    const state = activation.transaction!.state!;
+    switch (this.name) {
+      case LOCK:
+        return state.setLock(this.envelope.holder!);
+      case UNLOCK:
+        return state.lockHolder === this.envelope.holder ? state.setLock(null) : undefined;
+      case DELETE:
+        return state.clear();
+      default: {
+        const method = methodOf(activation.definition, this.name);
+        this.readOnly = method.readOnly;
+        return method.invoke(activation.instance!, this.runtime.hub.values.decode(this.encodedArgs) as unknown[]);
+      }
+    }
+  }
+
+  override changesOnReturn(result: unknown): Change[] {
+    const { type, key } = this.message;
+    if (!this.envelope.replyTo) return removalOf(this.message);
+    if (this.name === LOCK) return this.answerWith({ lock: { type, key, holder: this.envelope.holder! } });
+    const what = (): string =>
+      `the result of ${describeCall(this.message, this.name)} (the method ran, and was undone)`;
+    return this.answerWith({ value: this.runtime.hub.values.encode(result, what) });
   }
 
   override changesOnThrow(error: unknown): Change[] {
+    const { hub, storage } = this.runtime;
     this.thrown = { error };
-    return [this.store.setAside(this.message, oneLine(error))];
+    return this.envelope.replyTo
+      ? this.answerWith({ error: hub.errors.encode(error) })
+      : [storage!.inbox.setAside(this.message, oneLine(error))];
   }
 
   succeed(): void {
+    this.answer?.afterCommit?.();
     this.done.resolve(true);
   }
 
   fail(error: unknown): void {
-    const isSetAside = this.thrown !== undefined && this.thrown.error === error;
-    if (isSetAside) {
-      const { message } = this;
+    const { message, thrown } = this;
+    if (!thrown || thrown.error !== error) {
+      this.delivery.halt();
+      return this.done.resolve(false);
+    }
+    if (!this.answer)
       log.error(
         `The signal ${message.id} to ${describeCall(message, this.name)} failed, and is kept: ${oneLine(error)}`,
       );
-    } else this.delivery.halt();
-    this.done.resolve(isSetAside);
+    this.succeed();
+  }
+
+  private answerWith(answer: Omit<Reply, 'kind' | 'token'>): Change[] {
+    this.answer = posting(replyTo(this.envelope.replyTo!, answer), this.runtime);
+    return [...removalOf(this.message), ...this.answer.changes];
   }
 }

@@ -39,7 +39,7 @@ export class Pool implements Home, GrainId {
 
   submit(turn: Turn): void {
     if (!this.queue.first && this.place(turn)) return;
-    const sharer = turn.mode === 'readOnly' && this.queue.first ? undefined : this.sharerFor(turn);
+    const sharer = turn.mode !== 'interleave' && this.queue.first ? undefined : this.sharerFor(turn);
     if (sharer) sharer.submit(turn);
     else if (this.isWaitingFor(turn)) turn.fail(cycleError(turn, this));
     else this.queue.add(turn, this, this.runtime.hub.settings.limits.maxQueuedCalls);
@@ -49,7 +49,7 @@ export class Pool implements Home, GrainId {
     return undefined;
   }
 
-  onIdle(): void {
+  onTurnEnded(): void {
     // A worker that finishes at once comes back here.
     if (this.isFeeding) return;
     this.isFeeding = true;
@@ -65,7 +65,7 @@ export class Pool implements Home, GrainId {
   onGone(activation: Activation, stillWaiting: Turn[]): void {
     this.activations.splice(this.activations.indexOf(activation), 1);
     for (const turn of stillWaiting) if (!turn.isAbandoned && !this.place(turn)) this.submit(turn);
-    this.onIdle();
+    this.onTurnEnded();
     if (this.activations.length === 0) this.onEmpty();
   }
 
@@ -102,7 +102,6 @@ export class Pool implements Home, GrainId {
 
   /** A busy activation that the turn may overlap with. They take turns. */
   private sharerFor(turn: Turn): Activation | undefined {
-    if (turn.mode === 'exclusive') return undefined;
     const willing = this.activations.filter(
       ({ mailbox }) => !mailbox.isHeld && (turn.mode === 'interleave' || mailbox.admit(turn) === 'start'),
     );

@@ -1,3 +1,4 @@
+import type { Peers } from '@granary/cluster';
 import { Declined, getOrCreate, monotonicClock, settlesWithin } from '@granary/core';
 import type { Subscription } from '@granary/transport';
 import type { Activation } from '../activation/activation';
@@ -6,7 +7,6 @@ import { sendCall } from '../calls/wire';
 import type { GrainRuntime } from '../grain-runtime';
 import type { GrainType } from '../grain-type';
 import type { Host } from '../hosting/host';
-import type { Peers } from './peers';
 import { Pool } from './pool';
 
 const MAX_OFFERS = 8;

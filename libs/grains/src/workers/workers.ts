@@ -1,9 +1,8 @@
-import type { RemoteService, TypeDeclaration } from '@granary/cluster';
+import { Peers, type RemoteService, type TypeDeclaration } from '@granary/cluster';
 import { Chore, Declined } from '@granary/core';
 import { receiveCall, type WireCall } from '../calls/wire';
 import type { GrainRuntime } from '../grain-runtime';
 import { declarationOf, type GrainType } from '../grain-type';
-import { Peers } from './peers';
 import { WorkerHost } from './worker-host';
 
 const DECLARE_INTERVAL_MS = 3000;
@@ -21,7 +20,7 @@ export class Workers {
     definitions: GrainType[],
   ) {
     const { hub } = runtime;
-    this.peers = new Peers(hub);
+    this.peers = new Peers(hub, 'workers');
     for (const definition of definitions)
       this.hosts.set(definition.name, new WorkerHost(runtime, definition, this.peers));
     this.declare = hub.siloService('declare', (silo) => (types) => silo.declare(types, silo.liveMember));
@@ -32,7 +31,7 @@ export class Workers {
     if (this.hosts.size === 0) return;
     await this.declareMissing();
     for (const host of this.hosts.values()) host.start();
-    this.peers.start([...this.hosts.keys()]);
+    this.peers.start(new Map([...this.hosts].map(([type, host]) => [type, host.definition.maxLocalWorkers])));
     this.declarations.start();
     this.runtime.hub.directory.onChange(() => this.declarations.runSoon());
   }

@@ -20,7 +20,7 @@ export function refuseRequestScope(provider: Provider, path: string[], seen = ne
   if (provider.scope === Scope.REQUEST) {
     throw new GranaryError(
       'GRANARY_INVALID_SETUP',
-      `${path.join(' -> ')}: ${path.at(-1)} is request-scoped, and a grain belongs to no request. ` +
+      `${path.join(' -> ')}: ${path.at(-1)} is request-scoped, and Granary's work belongs to no request. ` +
         'Pass what it needs as an argument, or give the provider the default or the transient scope.',
     );
   }

@@ -1,11 +1,10 @@
-import { GranaryError, groupBy } from '@granary/core';
 import { GRAIN_LABEL, type GrainType, type MethodDefinition, type StateDefinition } from '@granary/grains';
 import type { Type } from '@nestjs/common';
-import { type ApplicationConfig, MetadataScanner } from '@nestjs/core';
+import type { ApplicationConfig } from '@nestjs/core';
 import { type ClassMetadata, GRAIN_METHOD, GRAIN_STATE, type GrainMethodOptions } from '../decorators';
 import { enhance, rememberContext } from './enhancers';
 import { createInstanceFactory } from './instance-factory';
-import type { Provider } from './provider';
+import { invalidSetup, markedMethods, oneForEachName, type Provider } from './provider';
 
 type Methods = Record<string, (...args: unknown[]) => unknown>;
 
@@ -13,12 +12,7 @@ type Methods = Record<string, (...args: unknown[]) => unknown>;
 export function discoverGrains(providers: Provider[], globals: ApplicationConfig | undefined): Promise<GrainType[]> {
   const marked = providers.filter((provider) => metadataOf(provider));
   return Promise.all(
-    [...groupBy(marked, (provider) => metadataOf(provider)!.name)].map(([name, namesakes]) => {
-      const classes = [...new Set(namesakes.map(({ metatype }) => metatype!))];
-      if (classes.length > 1)
-        throw invalid(`${classes.map((type) => type.name).join(' and ')} are both named "${name}".`);
-      return describe(namesakes[0]!, globals);
-    }),
+    oneForEachName(marked, (provider) => metadataOf(provider)!.name).map((provider) => describe(provider, globals)),
   );
 }
 
@@ -32,10 +26,8 @@ async function describe(provider: Provider, globals: ApplicationConfig | undefin
   const metadata = metadataOf(provider)!;
   const state = Reflect.getMetadata(GRAIN_STATE, type) as StateDefinition | undefined;
   const receivesReminders = typeof prototype.receiveReminder === 'function';
-  if (!provider.isTransient)
-    throw invalid(`${type.name} must keep the scope that its decorator gives it. Remove @Injectable().`);
   if (metadata.kind === 'worker' && (state || receivesReminders)) {
-    throw invalid(
+    throw invalidSetup(
       `${type.name} is a stateless worker, which has no stored state and no reminders. Make it a @Grain().`,
     );
   }
@@ -43,9 +35,7 @@ async function describe(provider: Provider, globals: ApplicationConfig | undefin
   const create = await createInstanceFactory(provider);
   const methods = new Map<string, MethodDefinition>();
   let isEnhanced = false;
-  for (const name of new MetadataScanner().getAllMethodNames(prototype)) {
-    const options = optionsOf(prototype, name);
-    if (!options) continue;
+  for (const [name, options] of markedMethods<Required<GrainMethodOptions>>(prototype, GRAIN_METHOD)) {
     const enhanced = await enhance(provider, name, globals);
     isEnhanced ||= enhanced !== undefined;
     const invoke = enhanced ?? ((instance, args): unknown => (instance as Methods)[name]!(...args));
@@ -54,20 +44,10 @@ async function describe(provider: Provider, globals: ApplicationConfig | undefin
   return { ...metadata, methods, state, receivesReminders, create: isEnhanced ? remembering(create) : create };
 }
 
-/** An override has none of the guards of the method that it replaces, so it does not inherit the mark either. */
-function optionsOf(prototype: object, name: string): Required<GrainMethodOptions> | undefined {
-  if (!Object.hasOwn(prototype, name)) return optionsOf(Object.getPrototypeOf(prototype) as object, name);
-  return Reflect.getOwnMetadata(GRAIN_METHOD, prototype, name) as Required<GrainMethodOptions> | undefined;
-}
-
 function remembering(create: GrainType['create']): GrainType['create'] {
   return async (context, state) => {
     const instance = await create(context, state);
     rememberContext(instance, context);
     return instance;
   };
-}
-
-function invalid(message: string): GranaryError {
-  return new GranaryError('GRANARY_INVALID_SETUP', message);
 }

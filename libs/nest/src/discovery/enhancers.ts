@@ -24,8 +24,12 @@ export async function enhance(
   provider: Provider,
   name: string,
   globals: ApplicationConfig | undefined,
+  /** An activity's second argument is its context: guards see it as the call's, and pipes do not see it. */
+  isActivity = false,
 ): Promise<MethodDefinition['invoke'] | undefined> {
-  const type = provider.metatype as Type<Record<string, Method>>;
+  const type = (isActivity ? (provider.instance as object).constructor : provider.metatype) as Type<
+    Record<string, Method>
+  >;
   const prototype = type.prototype as Record<string, Method>;
   const handler = prototype[name]!;
 
@@ -46,7 +50,8 @@ export async function enhance(
   async function pipe(args: unknown[]): Promise<unknown[]> {
     const piped = [...args];
     // A missing argument is piped too, so that validation can refuse it.
-    for (let index = 0; index < Math.max(args.length, handler.length) && pipes.length > 0; index++) {
+    const count = isActivity ? 1 : Math.max(args.length, handler.length);
+    for (let index = 0; index < count && pipes.length > 0; index++) {
       for (const next of pipes)
         piped[index] = await next.transform(piped[index], { type: 'body', metatype: parameterTypes[index] });
     }
@@ -54,7 +59,7 @@ export async function enhance(
   }
 
   return async (instance, args) => {
-    const context = executionContext(args, type, handler, CONTEXTS.get(instance));
+    const context = executionContext(args, type, handler, isActivity ? args[1] : CONTEXTS.get(instance));
     for (const guard of guards) {
       const verdict = await guard.canActivate(context);
       if (!(isObservable(verdict) ? await lastValueFrom(verdict) : verdict)) {
@@ -89,7 +94,7 @@ function refuseScopedGlobals(globals: ApplicationConfig): void {
   );
 }
 
-function executionContext(args: unknown[], type: Type, handler: Method, owner: object | undefined): ExecutionContext {
+function executionContext(args: unknown[], type: Type, handler: Method, owner: unknown): ExecutionContext {
   const context = new ExecutionContextHost(args, type, handler);
   context.setType('granary');
   context.switchToRpc = () => ({ getData: () => args[0] as never, getContext: () => owner as never });

@@ -1,24 +1,30 @@
-import { type GrainContext, Grains, type GrainType } from '@granary/grains';
+import { type GrainContext, Grains } from '@granary/grains';
 import type { Type } from '@nestjs/common';
 import { SCOPE_OPTIONS_METADATA } from '@nestjs/common/constants.js';
 import { dependenciesOf, refuseRequestScope } from './dependencies';
 import { CONTEXT_PLACEHOLDER, STATE_PLACEHOLDER } from './placeholders';
-import { moduleRefOf, type Provider } from './provider';
+import { invalidSetup, moduleRefOf, type Provider } from './provider';
 
 const ARGUMENTS = Symbol('arguments');
 
 /** A constructor's arguments, and the properties that are injected after it. */
 type Dependencies = { [ARGUMENTS]: unknown[] } & Record<string | symbol, unknown>;
 
+/** An orchestrator has no context and no state. */
+type InstanceFactory = (context?: GrainContext, state?: unknown) => Promise<object> | object;
+
 /** Nest works out a class's dependencies once, and each activation is then a plain `new`. */
-export async function createInstanceFactory(provider: Provider): Promise<GrainType['create']> {
+export async function createInstanceFactory(provider: Provider): Promise<InstanceFactory> {
   const type = provider.metatype as Type<object>;
+  if (!provider.isTransient)
+    throw invalidSetup(`${type.name} must keep the scope that its decorator gives it. Remove @Injectable().`);
   refuseRequestScope(provider, [type.name]);
   const standIn = standInFor(type);
   const resolve = (): Promise<Dependencies> => moduleRefOf(provider).create(standIn);
 
-  function construct(dependencies: Dependencies, context: GrainContext, state: unknown): object {
+  function construct(dependencies: Dependencies, context: GrainContext | undefined, state: unknown): object {
     const own = (dependency: unknown): unknown => {
+      if (!context) return dependency;
       if (dependency === CONTEXT_PLACEHOLDER) return context;
       if (dependency === STATE_PLACEHOLDER) return state;
       // The activation's own `Grains` detects cycles and commits signals with the turn.

@@ -25,7 +25,7 @@ interface Write {
 }
 
 export function isDuplicate(error: unknown): boolean {
-  const { cause } = error as Error;
+  const { cause = error } = error as Error;
   return cause instanceof DatabaseError && cause.fault === 'duplicate';
 }
 

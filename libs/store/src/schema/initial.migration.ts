@@ -43,7 +43,13 @@ function describeTables(runner: QueryRunner): Table[] {
     table('types', ['hub', 'type'], { type, kind: id }),
     table('methods', ['hub', 'type', 'method'], { type, method: key }),
     table('partitions', ['hub', 'type', 'part'], { type, part: int, owner: id }),
-    table('states', ['hub', 'type', 'key'], { type, key, value: nullable(blob), lock_holder: nullable(bytes(64)), updated_at: long }),
+    table('states', ['hub', 'type', 'key'], {
+      type,
+      key,
+      value: nullable(blob),
+      lock_holder: nullable(bytes(64)),
+      updated_at: long,
+    }),
     table('pieces', ['hub', 'id', 'number'], { id, number: int, data: blob }),
     table(
       'inbox',

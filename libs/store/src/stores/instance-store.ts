@@ -1,4 +1,4 @@
-import type { Database, Sql } from '../database';
+import { type Database, Sql } from '../database';
 import type { Change } from '../schema/table';
 import { histories, type HistoryRow, type InstanceRow, instances, type InstanceStatus } from '../schema/tables';
 import { batchedLookup } from './lookup';
@@ -45,6 +45,12 @@ export class InstanceStore {
     );
   }
 
+  /** Sees past the snapshot of a caller's transaction. */
+  async findLatest(id: string): Promise<InstanceRow | undefined> {
+    const { database } = this;
+    return (await database.find(instances, database.sql`id = ${id} ${new Sql(database.dialect.latestRows)}`))[0];
+  }
+
   /** Oldest first, or by id if there is a prefix. Either way it reads only what it gives, and what it must filter out. */
   async list(query: InstanceQuery): Promise<InstanceRow[]> {
     const { database } = this;
@@ -59,23 +65,31 @@ export class InstanceStore {
       const rest = sql`id > ${after?.id ?? ''} AND status IN (${statuses}) AND ${matches(createdFrom)}`;
       return database.find(instances, sql`${range} AND ${rest} ORDER BY id LIMIT ${limit}`);
     }
-    const isLater = after ? sql`(created_at > ${after.createdAt} OR (created_at = ${after.createdAt} AND id > ${after.id}))` : sql`1`;
+    const isLater = after
+      ? sql`(created_at > ${after.createdAt} OR (created_at = ${after.createdAt} AND id > ${after.id}))`
+      : sql`1`;
     const page = sql`${matches(Math.max(createdFrom, after?.createdAt ?? 0))} AND ${isLater} ORDER BY created_at, id LIMIT ${limit}`;
     // One statement sees one moment, so an instance whose status changes is in exactly one part.
-    const parts = statuses.map((status) => database.selection(instances, sql`status = ${status} AND ${page}`, 'granary_instances_by_status'));
+    const parts = statuses.map((status) =>
+      database.selection(instances, sql`status = ${status} AND ${page}`, 'granary_instances_by_status'),
+    );
     const union = parts.map((part) => sql`SELECT * FROM (${part}) AS part`).reduce((a, b) => sql`${a} UNION ALL ${b}`);
     return database.select(instances, sql`${union} ORDER BY createdAt, id LIMIT ${limit}`);
   }
 
   finishedBefore(instant: number, limit: number): Promise<InstanceRow[]> {
-    const range = this.database.sql`due_at BETWEEN ${finishedAt(0)} AND ${finishedAt(instant)} ORDER BY due_at LIMIT ${limit}`;
+    const range = this.database
+      .sql`due_at BETWEEN ${finishedAt(0)} AND ${finishedAt(instant)} ORDER BY due_at LIMIT ${limit}`;
     return this.database.find(instances, range, 'granary_instances_by_due_at');
   }
 
   async *history(run: string): AsyncGenerator<HistoryRow> {
     const { database } = this;
     for (let next = 0; ; next += HISTORY_PAGE_ROWS) {
-      const rows = await database.find(histories, database.sql`run = ${run} AND seq >= ${next} ORDER BY seq LIMIT ${HISTORY_PAGE_ROWS}`);
+      const rows = await database.find(
+        histories,
+        database.sql`run = ${run} AND seq >= ${next} ORDER BY seq LIMIT ${HISTORY_PAGE_ROWS}`,
+      );
       yield* rows;
       if (rows.length < HISTORY_PAGE_ROWS) return;
     }

@@ -16,7 +16,8 @@ export class StateStore {
     const { type, from = 0, to = Number.MAX_SAFE_INTEGER, after } = filter;
     let condition = sql`value IS NOT NULL AND updated_at BETWEEN ${from} AND ${to}`;
     if (type !== undefined) condition = sql`${condition} AND type = ${type}`;
-    if (after) condition = sql`${condition} AND (type > ${after.type} OR (type = ${after.type} AND \`key\` > ${after.key}))`;
+    if (after)
+      condition = sql`${condition} AND (type > ${after.type} OR (type = ${after.type} AND \`key\` > ${after.key}))`;
     return this.database.find(states, sql`${condition} ORDER BY type, \`key\` LIMIT ${limit}`);
   }
 }

@@ -1,0 +1,154 @@
+import type { Hub } from '@granary/cluster';
+import {
+  type Cancel,
+  deadlines,
+  formatDuration,
+  GranaryError,
+  inBlankContext,
+  InFlight,
+  isGranaryError,
+  isPromiseLike,
+  monotonicClock,
+  settlesWithin,
+  type TimerSlot,
+} from '@granary/core';
+import type { ActivityContext } from '../api/activity-context';
+import type { ActivityDefinition, Executor, Report, Work } from './work';
+
+/** Runs one activity in this process, for its own instances and for those of other silos. */
+export class ActivityPool implements Executor {
+  isStopping = false;
+  onRoom?: () => void;
+  private readonly attempts = new Set<Attempt>();
+  private readonly running = new InFlight();
+
+  constructor(
+    readonly hub: Hub,
+    readonly definition: ActivityDefinition,
+  ) {}
+
+  get hasRoom(): boolean {
+    return !this.isStopping && this.attempts.size < this.definition.concurrency;
+  }
+
+  run(work: Work, report: (report: Report) => void): Cancel {
+    const attempt = new Attempt(this, work, report);
+    this.attempts.add(attempt);
+    this.running.enter();
+    attempt.start();
+    return () => attempt.abort('its result is no longer needed');
+  }
+
+  release(attempt: Attempt): void {
+    if (!this.attempts.delete(attempt)) return;
+    this.running.leave();
+    this.onRoom?.();
+  }
+
+  async drain(deadline: number): Promise<void> {
+    this.isStopping = true;
+    await settlesWithin(this.running.empty(), deadline - monotonicClock.now());
+    for (const attempt of this.attempts) attempt.abort('its process is stopping', 'refused');
+  }
+}
+
+class Attempt {
+  private readonly context: Context;
+  private slot?: TimerSlot;
+
+  constructor(
+    private readonly pool: ActivityPool,
+    private readonly work: Work,
+    private report: ((report: Report) => void) | undefined,
+  ) {
+    this.context = new Context(work);
+  }
+
+  start(): void {
+    const { definition, hub } = this.pool;
+    try {
+      const result = inBlankContext(() => definition.invoke(hub.values.decode(this.work.input), this.context));
+      if (!isPromiseLike(result)) return this.succeed(result);
+      this.slot = deadlines.add(this, monotonicClock.now() + this.timeoutMs);
+      Promise.resolve(result).then(
+        (value) => this.succeed(value),
+        (error: unknown) => this.fail(error),
+      );
+    } catch (error) {
+      this.fail(error);
+    }
+  }
+
+  /** Its place in the pool stays taken until it has returned, or its time is up. */
+  abort(reason: string, report?: Report): void {
+    if (!this.report) return;
+    if (report) this.report(report);
+    this.report = undefined;
+    this.context.abort(new GranaryError('GRANARY_CANCELED', `The activity ${this.work.name} was aborted: ${reason}.`));
+  }
+
+  expire(): void {
+    const error = activityTimeout(this.work.name, this.timeoutMs);
+    this.fail(error);
+    this.context.abort(error);
+  }
+
+  private get timeoutMs(): number {
+    return this.work.timeoutMs ?? this.pool.definition.timeoutMs;
+  }
+
+  private succeed(result: unknown): void {
+    const { values, errors } = this.pool.hub;
+    try {
+      this.end({ value: values.encode(result, () => `the result of ${this.work.name} (the activity ran)`) });
+    } catch (error) {
+      // Running it again would only repeat its effects.
+      this.end({ error: errors.encode(error), isFinal: isGranaryError(error) });
+    }
+  }
+
+  private fail(error: unknown): void {
+    const { hub, definition } = this.pool;
+    const isFinal = (error as { nonRetryable?: unknown } | null | undefined)?.nonRetryable === true;
+    this.end({ error: hub.errors.encode(error), retry: definition.retry, isFinal });
+  }
+
+  private end(report: Report): void {
+    const tell = this.report;
+    this.report = undefined;
+    this.slot?.delete(this);
+    tell?.(report);
+    this.pool.release(this);
+  }
+}
+
+class Context implements ActivityContext {
+  readonly idempotencyKey: string;
+  readonly attempt: number;
+  readonly name: string;
+  readonly instanceId: string;
+  // Making one costs more than a short activity does.
+  #controller?: AbortController;
+
+  constructor({ token, attempt, name, instanceId }: Work) {
+    this.idempotencyKey = token;
+    this.attempt = attempt;
+    this.name = name;
+    this.instanceId = instanceId;
+  }
+
+  get signal(): AbortSignal {
+    return (this.#controller ??= new AbortController()).signal;
+  }
+
+  abort(reason: Error): void {
+    (this.#controller ??= new AbortController()).abort(reason);
+  }
+}
+
+export function activityTimeout(name: string, timeoutMs: number): GranaryError {
+  return new GranaryError(
+    'GRANARY_ACTIVITY_TIMEOUT',
+    `The activity ${name} did not finish within ${formatDuration(timeoutMs)}.`,
+  );
+}

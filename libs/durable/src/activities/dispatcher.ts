@@ -1,0 +1,55 @@
+import { type Hub, Peers } from '@granary/cluster';
+import { Deferred, getOrCreate } from '@granary/core';
+import { ActivityWorker } from './activity-worker';
+import { httpActivity } from './http-activity';
+import { Lane } from './lane';
+import { RemoteJobs } from './remote-jobs';
+import type { ActivityDefinition } from './work';
+
+/** Everything that one process does for activities: it runs its own, and finds a place for its instances' work. */
+export class Dispatcher {
+  private readonly worker: ActivityWorker;
+  private readonly peers: Peers;
+  private readonly jobs: RemoteJobs;
+  private readonly lanes = new Map<string, Lane>();
+  private lastSuspect: Promise<void> = Promise.resolve();
+
+  constructor(
+    private readonly hub: Hub,
+    private readonly definitions: readonly ActivityDefinition[],
+    private readonly onWindowOpened: () => void,
+  ) {
+    this.worker = new ActivityWorker(hub, [...definitions, httpActivity(hub.settings.limits)]);
+    this.jobs = new RemoteJobs(hub);
+    this.peers = new Peers(hub, 'activities', () => this.lanes.forEach((lane) => lane.onPeerArrived()));
+  }
+
+  start(): void {
+    this.peers.start(new Map(this.definitions.map(({ name, concurrency }) => [name, concurrency])));
+    this.jobs.heartbeats.start();
+  }
+
+  laneOf(name: string): Lane {
+    const { hub, worker, peers, jobs, onWindowOpened } = this;
+    return (
+      this.lanes.get(name) ??
+      getOrCreate(this.lanes, name, () => new Lane(name, hub, worker.pools.get(name), peers, jobs, onWindowOpened))
+    );
+  }
+
+  /** Work that may be killing its process runs one piece at a time, so that only the culprit is blamed again. */
+  async isolate(): Promise<() => void> {
+    const [previous, done] = [this.lastSuspect, new Deferred()];
+    this.lastSuspect = done.promise;
+    await previous;
+    return done.resolve;
+  }
+
+  async drain(deadline: number): Promise<void> {
+    await Promise.all([this.peers.stop(), this.worker.drain(deadline)]);
+  }
+
+  stop(): Promise<void> {
+    return this.jobs.heartbeats.stop();
+  }
+}

@@ -1,0 +1,104 @@
+import type { EntityManager } from 'typeorm';
+import type { FailureDetails } from './errors';
+import type { EntityId } from './names';
+
+export const RUNTIME_STATUSES = [
+  'Pending',
+  'Running',
+  'Suspended',
+  'Completed',
+  'Failed',
+  'Terminated',
+  'Canceled',
+] as const;
+
+export type RuntimeStatus = (typeof RUNTIME_STATUSES)[number];
+
+declare const OUTPUT: unique symbol;
+
+/** An instance's id, which also tells TypeScript what the instance will give. */
+export type InstanceId<Output = unknown> = string & { readonly [OUTPUT]?: Output };
+
+export interface InstanceStatus<Output = unknown> {
+  readonly name: string;
+  readonly version?: string;
+  readonly instanceId: string;
+  readonly parentInstanceId?: string;
+  readonly runtimeStatus: RuntimeStatus;
+  readonly input?: unknown;
+  readonly customStatus?: unknown;
+  /** The result, or else the reason or the message of the error that it ended with. */
+  readonly output?: Output | string;
+  readonly failureDetails?: FailureDetails;
+  /** Set while it is parked, which shows as Suspended: the step in its history, and the one that its code asks for. */
+  readonly parkedReason?: string;
+  /** An activity that no worker hosts or has room for. */
+  readonly waitingForActivity?: string;
+  readonly createdTime: Date;
+  /** Up to a second behind while the instance runs. */
+  readonly lastUpdatedTime: Date;
+  readonly history?: HistoryEntry[];
+}
+
+/** An event of a history in Azure's form, in which a step that has ended is one entry. */
+export interface HistoryEntry {
+  readonly EventType: string;
+  readonly Timestamp: string;
+  readonly [field: string]: unknown;
+}
+
+export interface StatusOptions {
+  showHistory?: boolean;
+  /** Adds each step's result to the history. */
+  showHistoryOutput?: boolean;
+  /** Default: true. */
+  showInput?: boolean;
+}
+
+export interface InstanceFilter {
+  name?: string;
+  runtimeStatus?: readonly RuntimeStatus[];
+  createdTimeFrom?: Date;
+  createdTimeTo?: Date;
+  instanceIdPrefix?: string;
+}
+
+export interface PageOptions {
+  /** Default 100, at most 1,000. A page of large values may be shorter. */
+  top?: number;
+  continuationToken?: string;
+}
+
+export interface Page<Item> {
+  readonly items: Item[];
+  /** Absent on the last page. */
+  readonly continuationToken?: string;
+}
+
+export interface TransactionOption {
+  /** An open transaction on the hub's database. It happens only if that commits. */
+  transaction?: EntityManager;
+}
+
+export interface StartOptions extends TransactionOption {
+  /** Unique in the hub, across orchestrators. Default: a random one. */
+  instanceId?: string;
+  /** Default: the class's own or, for a name, the latest that is hosted. */
+  version?: string;
+  /** When the id is taken, even by a finished instance. `'replace'` replaces only a finished one. Default: `'fail'`. */
+  ifExists?: 'fail' | 'return' | 'replace';
+}
+
+export interface EntityFilter {
+  name?: string;
+  lastOperationTimeFrom?: Date;
+  lastOperationTimeTo?: Date;
+  fetchState?: boolean;
+}
+
+export interface EntityStatus {
+  readonly entityId: EntityId;
+  /** When its state or its lock last changed. */
+  readonly lastOperationTime: Date;
+  readonly state?: unknown;
+}

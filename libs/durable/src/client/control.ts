@@ -1,0 +1,58 @@
+import type { RemoteService } from '@granary/cluster';
+import { GranaryError, quote } from '@granary/core';
+import { type Letter, Postbox } from '@granary/grains';
+import { type Database, type InstanceRow, InstanceStore, isDuplicate, isFinished } from '@granary/store';
+import type { EntityManager } from 'typeorm';
+import type { DurableRuntime } from '../durable-runtime';
+import { letterTo, type Order } from '../hosting/messages';
+import { rewinding } from '../hosting/rewinding';
+import { requireInstance } from './refusals';
+
+/** Sends events and operators' orders to instances. */
+export class Control {
+  private readonly postbox: Postbox<{ id: string; order: Order }>;
+  private readonly rewindOnSilo: RemoteService<{ id: string; reason: string }, void>;
+
+  constructor(private readonly runtime: DurableRuntime) {
+    const { hub, grains, store } = runtime;
+    this.postbox = new Postbox(
+      grains,
+      'orders',
+      () => 'storing a message to an instance',
+      ({ id, order }, within) => this.address(id, order, within),
+    );
+    this.rewindOnSilo = hub.siloService('rewind', (silo) => async ({ id, reason }) => {
+      const row = requireInstance(await store!.find({ id }), id);
+      const changes = await rewinding(runtime, row, reason);
+      await silo.liveMember.pipeline.commit(changes).catch((error: unknown) => {
+        if (!isDuplicate(error)) throw error;
+        throw new GranaryError(
+          'GRANARY_NOT_REWINDABLE',
+          `The instance ${quote(id)} has just been rewound or replaced.`,
+        );
+      });
+      runtime.wakeOwner({ type: row.type, key: id });
+    });
+  }
+
+  send(id: string, order: Order, transaction?: EntityManager): Promise<void> {
+    return this.postbox.send({ id, order }, (order.kind === 'event' ? order.value : order.reason).length, transaction);
+  }
+
+  rewind(id: string, reason: string): Promise<void> {
+    return this.rewindOnSilo({ id, reason }, () => `the rewind of the instance ${quote(id)}`);
+  }
+
+  private async address(id: string, order: Order, within: Database | undefined): Promise<Letter> {
+    const row = requireInstance(await (within ? this.findWithin(id, within) : this.runtime.store!.find({ id })), id);
+    if (isFinished(row))
+      throw new GranaryError('GRANARY_INSTANCE_FINISHED', `The instance ${quote(id)} has ended as ${row.status}.`);
+    return letterTo({ type: row.type, key: id }, { ...order, birth: row.birth });
+  }
+
+  /** The transaction alone sees what it has started, and its snapshot may be older than what others have. */
+  private async findWithin(id: string, database: Database): Promise<InstanceRow> {
+    const seen = await new InstanceStore(database).find({ id });
+    return seen && !isFinished(seen) ? seen : this.runtime.reader.row(id, false);
+  }
+}

@@ -1,0 +1,95 @@
+import type { RemoteService, Silo } from '@granary/cluster';
+import { Chore, GranaryError, quote } from '@granary/core';
+import { FINAL_STATUSES, type InstanceQuery, type InstanceRow, isFinished } from '@granary/store';
+import type { InstanceFilter, RuntimeStatus } from '../api/status';
+import type { DurableRuntime } from '../durable-runtime';
+import { requireInstance } from './refusals';
+
+// Live work shares the commit pipeline, and waits behind one batch at most.
+const BATCH_INSTANCES = 200;
+const BATCH_EVENTS = 20_000;
+const LONGEST_RETENTION_INTERVAL_MS = 60_000;
+
+type Progress = { count: number; last?: InstanceQuery['after'] };
+
+/** Removes finished instances, in small commits: a purge that is cut short has lost nothing of its progress. */
+export class Purger {
+  readonly retention?: Chore;
+  private readonly purgeOne: RemoteService<string, void>;
+  private readonly purgeBatch: RemoteService<InstanceQuery, Progress>;
+
+  constructor(
+    private readonly runtime: DurableRuntime,
+    retentionMs: number | undefined,
+  ) {
+    const { hub, store } = runtime;
+    this.purgeOne = hub.siloService('purge-one', (silo) => async (id) => {
+      const row = requireInstance(await store!.find({ id }), id);
+      if (!isFinished(row)) throw stillLive(`The instance ${quote(id)} is ${row.status}`);
+      await this.remove([row], silo);
+    });
+    this.purgeBatch = hub.siloService('purge', (silo) => async (query) => this.remove(await store!.list(query), silo));
+    if (retentionMs === undefined || !hub.silo) return;
+    const intervalMs = Math.min(retentionMs, LONGEST_RETENTION_INTERVAL_MS);
+    this.retention = new Chore('Removing old instances', intervalMs, () =>
+      this.removeOlderThan(retentionMs, hub.silo!),
+    );
+  }
+
+  purge(id: string): Promise<void> {
+    return this.purgeOne(id, () => `the purge of the instance ${quote(id)}`);
+  }
+
+  async purgeBy(filter: InstanceFilter, onProgress?: (instancesDeleted: number) => void): Promise<number> {
+    const selection = await this.runtime.reader.select(filter, FINAL_STATUSES as RuntimeStatus[]);
+    const live = selection.statuses.find((status) => !isFinished({ status }));
+    if (live) throw stillLive(`The filter names the status ${live}`);
+    if (selection.createdFrom === undefined) {
+      throw new GranaryError(
+        'GRANARY_INVALID_ARGUMENT',
+        'A purge needs createdTimeFrom. To purge from the beginning, give new Date(0).',
+      );
+    }
+    // Without an end, it would chase the instances that finish while it runs.
+    const query = {
+      ...selection,
+      createdTo: selection.createdTo ?? Math.ceil(this.runtime.hub.clock.now()),
+      limit: BATCH_INSTANCES,
+    };
+    let total = 0;
+    for (
+      let batch: Progress | undefined;
+      (batch = await this.purgeBatch({ ...query, after: batch?.last }, () => 'a purge')).count > 0;
+    ) {
+      total += batch.count;
+      onProgress?.(total);
+    }
+    return total;
+  }
+
+  private async removeOlderThan(retentionMs: number, silo: Silo): Promise<void> {
+    const { hub, store } = this.runtime;
+    const rows = silo.member
+      ? await store!.finishedBefore(Math.floor(hub.clock.now() - retentionMs), BATCH_INSTANCES)
+      : [];
+    if ((await this.remove(rows, silo)).count > 0) this.retention!.runSoon();
+  }
+
+  /** Removes as many of the rows as make one batch. */
+  private async remove(rows: InstanceRow[], silo: Silo): Promise<Progress> {
+    if (rows.length === 0) return { count: 0 };
+    let events = 0;
+    const batch = rows.filter(({ eventCount }) => (events += eventCount) - eventCount < BATCH_EVENTS);
+    const changes = await this.runtime.store!.removal(batch);
+    await silo.liveMember.pipeline.commit(changes);
+    const { createdAt, id } = batch.at(-1)!;
+    return { count: batch.length, last: { createdAt, id } };
+  }
+}
+
+function stillLive(fact: string): GranaryError {
+  return new GranaryError(
+    'GRANARY_INSTANCE_LIVE',
+    `${fact}, and only finished instances can be purged. Terminate first.`,
+  );
+}

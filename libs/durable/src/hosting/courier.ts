@@ -1,0 +1,133 @@
+import { Declined, type GrainId, log, messageOf, oneLine, quote } from '@granary/core';
+import { type Letter, LOCK, replyTo } from '@granary/grains';
+import { isFinished } from '@granary/store';
+import { orchestratorOfType, typeOfOrchestrator } from '../api/names';
+import type { DurableRuntime } from '../durable-runtime';
+import type { ChildStep, EntityStep, SendStep, Step } from '../replay/events';
+import type { OpenStep } from '../replay/ledger';
+import type { Episode } from './episode';
+import { parentOf } from './instance-rows';
+import { letterTo, type Parent, unlocking } from './messages';
+
+const SENT_KINDS = new Set<Step['kind']>(['child', 'entity', 'signal', 'lock', 'unlock', 'event']);
+
+/** Writes the letters that an episode's steps and its end call for. They commit with the episode. */
+export class Courier {
+  private readonly self: GrainId;
+
+  constructor(
+    private readonly runtime: DurableRuntime,
+    private readonly episode: Episode,
+  ) {
+    this.self = { type: episode.row.type, key: episode.row.id };
+  }
+
+  /** A step that has nowhere to go fails, which can lead to further steps. */
+  async sendSteps(): Promise<void> {
+    const { events, run, letters } = this.episode;
+    for (const event of events) {
+      if (event.type !== 'Scheduled' && event.type !== 'Retried') continue;
+      const open = run.ledger.open.get(event.id);
+      const step = event.type === 'Scheduled' ? event.step : open?.step;
+      if (!step || !SENT_KINDS.has(step.kind)) continue;
+      try {
+        const letter = await this.letterFor(step, open);
+        if (letter) letters.push(letter);
+      } catch (error) {
+        if (!open || isPassing(error)) throw error;
+        this.episode.fail(open.token, { error: this.runtime.hub.errors.encode(error), isFinal: true });
+      }
+    }
+  }
+
+  /** Lets go of children and locks, and answers the parent. */
+  sendEnd(): void {
+    const { run, letters, ending, row, isDisowned } = this.episode;
+    for (const { step, token } of run.ledger.open.values()) {
+      if (step.kind !== 'child' || step.detached) continue;
+      letters.push(
+        letterTo(addressOf(step), { kind: 'terminate', reason: 'Its parent has ended.', parentToken: token }),
+      );
+    }
+    for (const { step } of run.ledger.locks.values()) letters.push(unlocking(step));
+    const parent = parentOf(row);
+    if (!parent || isDisowned || !ending || ending.status === 'ContinuedAsNew') return;
+    letters.push(replyTo(parent, ending.status === 'Completed' ? { value: ending.output } : { error: ending.output }));
+  }
+
+  private async letterFor(step: Step, open: OpenStep | undefined): Promise<Letter | undefined> {
+    const { signals } = this.runtime.grains;
+    const sender: Parent | undefined = open && { ...this.self, token: open.token };
+    switch (step.kind) {
+      case 'child':
+        step.version = orchestratorOfType(await this.runtime.catalog.typeOf(step)).version;
+        return letterTo(addressOf(step), {
+          kind: 'start',
+          input: step.input,
+          parent: sender!,
+          isRewound: open!.isRewound,
+        });
+      case 'entity':
+        await signals.requireDeliverable({ type: step.type, method: step.name });
+        return { ...toGrain(step), envelope: { replyTo: sender, holder: step.holder } };
+      case 'signal':
+        return this.signal(step);
+      case 'lock':
+        if (!sender) return undefined;
+        await signals.requireGrain(step.type);
+        return { ...unlocking(step), method: LOCK, envelope: { replyTo: sender, holder: step.holder } };
+      case 'unlock':
+        return unlocking(step);
+      case 'event':
+        return this.event(step);
+      default:
+        return undefined;
+    }
+  }
+
+  /** Nobody waits for a signal, so one that cannot be delivered is kept among the failed ones. */
+  private async signal(step: EntityStep): Promise<Letter> {
+    const { holder, deliverAt } = step;
+    const letter = {
+      ...toGrain(step),
+      envelope: holder ? { holder } : undefined,
+      due: deliverAt ? { at: deliverAt } : undefined,
+    };
+    try {
+      await this.runtime.grains.signals.requireDeliverable(letter);
+      return letter;
+    } catch (error) {
+      if (isPassing(error)) throw error;
+      log.error(`A signal from the instance ${quote(this.self.key)} failed, and is kept: ${oneLine(error)}`);
+      return { ...letter, error: messageOf(error) };
+    }
+  }
+
+  private async event({ instanceId, name, input: value }: SendStep): Promise<Letter | undefined> {
+    const message = { kind: 'event', name, value } as const;
+    if (instanceId === this.self.key) return letterTo(this.self, message);
+    const row = await this.runtime.store!.find({ id: instanceId });
+    if (row && !isFinished(row)) return letterTo({ type: row.type, key: instanceId }, { ...message, birth: row.birth });
+    // A child that has just been started is still a letter, and this one follows it.
+    for (const { step } of this.episode.run.ledger.open.values()) {
+      if (step.kind === 'child' && step.instanceId === instanceId) return letterTo(addressOf(step), message);
+    }
+    log.warn(
+      `The instance ${quote(this.self.key)} sent the event ${quote(name)} to ${quote(instanceId)}, which is not live.`,
+    );
+    return undefined;
+  }
+}
+
+function addressOf(child: ChildStep): GrainId {
+  return { type: typeOfOrchestrator(child), key: child.instanceId };
+}
+
+function toGrain({ type, key, name, input }: EntityStep): Letter {
+  return { type, key, method: name, encodedArgs: input };
+}
+
+/** Trouble with the servers must never become the failure of a step. */
+function isPassing(error: unknown): boolean {
+  return error instanceof Declined || (error as { code?: unknown }).code === 'GRANARY_UNAVAILABLE';
+}

@@ -1,0 +1,88 @@
+import { randomUUID } from 'node:crypto';
+import { partitionOf } from '@granary/cluster';
+import { type Change, histories, type InstanceRow, type InstanceStore, loadValue, storeValue } from '@granary/store';
+import type { HistoryEvent } from '../replay/events';
+import type { Parent } from './messages';
+
+// Keeps most rows out of pieces, and each quick to parse.
+const ROW_CHARACTERS = 24 * 1024;
+
+/** Ids that grow with time put new histories side by side in the table. */
+export function newRunId(): string {
+  const random = randomUUID();
+  return Date.now().toString(16).padStart(12, '0') + random.slice(0, 8) + random.slice(24);
+}
+
+export interface NewInstance {
+  readonly type: string;
+  readonly id: string;
+  readonly input: string;
+  readonly birth: string;
+  readonly parent?: Parent;
+}
+
+/** It is due at once, so that its owner finds it even if nobody says so. */
+export function pendingRow(
+  { type, id, input, birth, parent }: NewInstance,
+  now: number,
+  changes: Change[],
+): InstanceRow {
+  const createdAt = Math.floor(now);
+  return {
+    id,
+    type,
+    part: partitionOf(id),
+    birth,
+    run: newRunId(),
+    status: 'Pending',
+    input: storeValue(input, changes),
+    output: null,
+    customStatus: null,
+    parent: parent ? JSON.stringify(parent) : null,
+    mismatch: null,
+    blockedOn: null,
+    timerAt: null,
+    dueAt: createdAt,
+    createdAt,
+    updatedAt: createdAt,
+    eventCount: 0,
+  };
+}
+
+export function parentOf({ parent }: InstanceRow): Parent | undefined {
+  return parent ? (JSON.parse(parent) as Parent) : undefined;
+}
+
+/** The stored form of one run's history. */
+export class HistoryLog {
+  characters = 0;
+  private rows = 0;
+
+  constructor(readonly run: string) {}
+
+  async *read(store: InstanceStore): AsyncGenerator<HistoryEvent[]> {
+    for await (const row of store.history(this.run)) {
+      const text = await loadValue(row.events, store.database);
+      this.rows++;
+      this.characters += text.length;
+      yield JSON.parse(text) as HistoryEvent[];
+    }
+  }
+
+  async readAll(store: InstanceStore): Promise<HistoryEvent[]> {
+    const rows = [];
+    for await (const events of this.read(store)) rows.push(events);
+    return rows.flat();
+  }
+
+  append(events: readonly HistoryEvent[], changes: Change[]): void {
+    let text = '';
+    events.forEach((event, index) => {
+      text += (text ? ',' : '[') + JSON.stringify(event);
+      if (text.length < ROW_CHARACTERS && index < events.length - 1) return;
+      changes.push(histories.insert({ run: this.run, seq: this.rows++, events: storeValue(`${text}]`, changes) }));
+      this.characters += text.length;
+      text = '';
+    });
+  }
+}

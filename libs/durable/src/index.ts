@@ -1,0 +1,52 @@
+export { type ActivityDefinition, DEFAULT_ACTIVITY_TIMEOUT_MS } from './activities/work';
+export type { ActivityContext } from './api/activity-context';
+export {
+  EventTimeoutError,
+  type FailureDetails,
+  NonRetryableError,
+  OrchestrationCanceledError,
+  OrchestrationFailedError,
+  TaskFailedError,
+} from './api/errors';
+export {
+  ACTIVITY_LABEL,
+  EntityId,
+  ORCHESTRATOR_LABEL,
+  type OrchestratorLabel,
+  parseActivityName,
+  parseVersion,
+  typeOfOrchestrator,
+} from './api/names';
+export type {
+  Activities,
+  ActivityCallOptions,
+  ChildOptions,
+  DurableLock,
+  Entity,
+  EntitySignals,
+  HttpRequest,
+  HttpResponse,
+  OrchestrationContext,
+  OrchestratorCode,
+  EventWaitOptions,
+} from './api/orchestration-context';
+export { type Retry, RetryOptions, type RetryPolicy, retrySchema } from './api/retry';
+export {
+  type EntityFilter,
+  type EntityStatus,
+  type HistoryEntry,
+  type InstanceFilter,
+  type InstanceId,
+  type InstanceStatus,
+  type Page,
+  type PageOptions,
+  RUNTIME_STATUSES,
+  type RuntimeStatus,
+  type StartOptions,
+  type StatusOptions,
+} from './api/status';
+export type { Orchestration, Task, TimerTask } from './api/task';
+export type { WaitOptions } from './client/completion';
+export { DurableClient } from './client/durable-client';
+export { type DurableDefinitions, DurableRuntime } from './durable-runtime';
+export type { OrchestratorDefinition } from './hosting/orchestrator-host';
