@@ -147,7 +147,8 @@ export class Execution implements Scheduler {
     if (isForNextRun && this.ending?.status === 'ContinuedAsNew') this.ending.carried.push(input);
   }
 
-  private *main(): Generator<unknown, unknown, unknown> {
+  /** The call of `run` is inside it, so that a throw from a default or a destructured parameter is the code's own. */
+  private *main(): Generator<unknown, unknown, never> {
     const context = new ExecutionContext(this);
     return yield* this.program.code.run(context, context.getInput());
   }
