@@ -27,6 +27,8 @@ export const USAGE = `Usage: npm run bench -- [options]
   --warm-up S          seconds of load before that (2)
   --concurrency N      callers, each waiting for its answer (256)
   --payload BYTES      size of an echoed value (100)
+  --steps N            activities in a chain (3)
+  --width N            activities in a fan-out (1000)
 
 Workloads
 ${list(WORKLOADS)}
@@ -50,6 +52,8 @@ const flags = z.object({
   'warm-up': z.coerce.number().nonnegative().default(2),
   concurrency: count.default(256),
   payload: count.default(100),
+  steps: count.default(3),
+  width: count.default(1000),
 });
 
 export function parseOptions(args: string[]): Options {
@@ -63,10 +67,10 @@ export function parseOptions(args: string[]): Options {
       .map((contender) => ({ workload, contender })),
   );
   if (entries.length === 0) throw new Error('None of those contenders runs any of those workloads.');
-  const { rounds, concurrency, seconds } = data;
+  const { rounds, concurrency, seconds, steps, width } = data;
   return {
     rounds,
     entries,
-    settings: { concurrency, seconds, warmUpSeconds: data['warm-up'], payloadBytes: data.payload },
+    settings: { concurrency, seconds, steps, width, warmUpSeconds: data['warm-up'], payloadBytes: data.payload },
   };
 }

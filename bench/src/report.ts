@@ -37,7 +37,7 @@ export function report(results: Result[], { rounds, settings }: Options): string
   const database = results.flatMap(({ outcomes }) => outcomes).find((outcome) => outcome.database)?.database;
   return [
     table.toString(),
-    `Median of ${rounds} x ${settings.seconds} s, ${settings.concurrency} callers, ${settings.payloadBytes}-byte echoes. Every answer was verified.`,
+    `Median of ${rounds} x ${settings.seconds} s, ${settings.concurrency} callers, ${settings.payloadBytes}-byte echoes, chains of ${settings.steps}, fan-outs of ${settings.width}. Every answer was verified.`,
     `Node ${process.version}; all processes shared ${availableParallelism()} cores (${cpus()[0]?.model}).`,
     ...(database ? [`Granary's silo ran on ${database}, with that server's default durability.`] : []),
   ].join('\n');

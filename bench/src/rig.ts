@@ -1,6 +1,15 @@
 import { join } from 'node:path';
 import { READY } from './hosts/host';
-import { createDatabase, Sandbox, startMysql, startNats, waitUntilServing, type Command } from './servers';
+import {
+  createDatabase,
+  freePort,
+  LOOPBACK,
+  Sandbox,
+  startMysql,
+  startNats,
+  waitUntilServing,
+  type Command,
+} from './servers';
 
 /** The servers and hosts of one trial: each a process of its own, started afresh. */
 export class Rig {
@@ -33,9 +42,20 @@ export class Rig {
     });
   }
 
+  /** As `host`, for one that runs activities. Gives a function that asks it how many it has run. */
+  async activityHost(name: string, config: object, env?: NodeJS.ProcessEnv): Promise<() => Promise<number>> {
+    const tallyPort = await freePort();
+    await this.host(name, { ...config, tallyPort }, env);
+    return async () => Number(await (await fetch(`http://${LOOPBACK}:${tallyPort}`)).text());
+  }
+
   /** Starts any program and waits until `probe` succeeds. Should it exit later, the trial fails. */
-  async process(name: string, command: Command, probe: (sandbox: Sandbox) => unknown): Promise<void> {
-    const sandbox = new Sandbox(name);
+  async process(
+    name: string,
+    command: Command,
+    probe: (sandbox: Sandbox) => unknown,
+    sandbox = new Sandbox(name),
+  ): Promise<void> {
     this.onStop(() => sandbox.dispose());
     const child = sandbox.spawn(command);
     await waitUntilServing(name, sandbox, () => probe(sandbox));

@@ -32,15 +32,19 @@ export async function findProgram(names: [string, ...string[]], packages: string
   return { file, env: { LD_LIBRARY_PATH: libraries.join(delimiter) } };
 }
 
-/** The path of conda-forge's MySQL 8.4, which micromamba installs on first use. */
-export async function installMysql84(): Promise<string> {
-  const prefix = join(SERVERS, 'mysql');
-  const file = join(prefix, 'bin/mysqld');
+/** The path of conda-forge's MySQL 8.4. */
+export function installMysql84(): Promise<string> {
+  return installFromCondaForge('mysql', 'mysql-server=8.4', 'mysqld');
+}
+
+/** The path of a package's program, which micromamba installs into `.servers/<folder>` on first use. */
+export async function installFromCondaForge(folder: string, spec: string, program: string): Promise<string> {
+  const prefix = join(SERVERS, folder);
+  const file = join(prefix, 'bin', program);
   if (existsSync(file)) return file;
   await which('micromamba');
-  process.stderr.write(`Installing MySQL 8.4 into ${prefix} ...\n`);
-  const channel = ['--override-channels', '-c', 'conda-forge'];
-  await execa('micromamba', ['create', '-qy', '-p', prefix, ...channel, 'mysql-server=8.4']);
+  process.stderr.write(`Installing ${spec} into ${prefix} ...\n`);
+  await execa('micromamba', ['create', '-qy', '-p', prefix, '--override-channels', '-c', 'conda-forge', spec]);
   return file;
 }
 

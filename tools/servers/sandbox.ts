@@ -12,6 +12,8 @@ export interface Command {
   env?: NodeJS.ProcessEnv;
   /** Default: the sandbox's folder. */
   cwd?: string;
+  /** The user and group to run as. Only root may give one. */
+  uid?: number;
 }
 
 export interface SandboxOptions {
@@ -54,10 +56,12 @@ export class Sandbox {
   }
 
   /** Starts a process in a group of its own, so that Ctrl-C leaves the order of stopping to the caller. */
-  spawn({ file, args, env, cwd = this.folder }: Command): ChildProcessByStdio<null, Readable, Readable> {
+  spawn({ file, args, env, uid, cwd = this.folder }: Command): ChildProcessByStdio<null, Readable, Readable> {
     if (this.child || this.disposal) throw new Error(`Cannot start ${file}: its sandbox is busy or disposed of.`);
     const child = spawn(file, args, {
       cwd,
+      uid,
+      gid: uid,
       env: { ...process.env, ...env },
       detached: true,
       stdio: ['ignore', 'pipe', 'pipe'],

@@ -1,27 +1,46 @@
 import { connect } from 'nats';
-import { Grains } from '../granary';
-import { HUB, LocalEcho, startGranary, type Counter, type Echo } from '../hosts/granary-app';
+import { DurableClient, Grains } from '../granary';
+import { HUB, LocalEcho, startGranary, type Addresses, type Counter, type Echo } from '../hosts/granary-app';
 import type { Rig } from '../rig';
 import type { Driver, EchoDriver, Payload } from '../workloads';
 import { clientProxyDriver } from './nest';
 
 const echoSubject = (key: string): string => `${HUB}.grain.echo.${key}.echo`;
 
+async function startServers(rig: Rig): Promise<Required<Addresses>> {
+  const [nats, database] = await Promise.all([rig.nats(), rig.mysql()]);
+  return { nats, database };
+}
+
 /** Returns the URL of the silo's broker. */
 async function startSilo(rig: Rig): Promise<string> {
-  const [nats, database] = await Promise.all([rig.nats(), rig.mysql()]);
-  await rig.host('granary', { nats, database });
-  return nats;
+  const addresses = await startServers(rig);
+  await rig.host('granary', addresses);
+  return addresses.nats;
 }
 
 export async function fromClient(rig: Rig): Promise<Driver> {
-  const app = await startGranary({ nats: await startSilo(rig) });
+  const addresses = await startServers(rig);
+  return clientDriver(rig, addresses.nats, await rig.activityHost('granary', addresses));
+}
+
+export async function withWorker(rig: Rig): Promise<Driver> {
+  const addresses = await startServers(rig);
+  await rig.host('granary', addresses);
+  return clientDriver(rig, addresses.nats, await rig.activityHost('granary', { nats: addresses.nats }));
+}
+
+async function clientDriver(rig: Rig, nats: string, activityRuns: Driver['activityRuns']): Promise<Driver> {
+  const app = await startGranary({ nats });
   rig.onStop(() => app.close());
   const grains = app.get(Grains);
+  const client = app.get(DurableClient);
   return {
     echo: (key, payload) => grains.get<Echo>('echo', key).echo(payload),
     increment: (key) => grains.get<Counter>('counter', key).increment(),
     read: (key) => grains.get<Counter>('counter', key).read(),
+    run: (flow, instanceId, input) => client.run(flow, { instanceId, input }),
+    activityRuns,
   };
 }
 

@@ -13,9 +13,15 @@ export interface Contender {
 export const CONTENDERS: Record<string, Contender> = {
   granary: {
     title: 'a Granary client calls a silo',
-    workloads: ['rpc', 'counter', 'hot'],
-    rivals: ['nest', 'moleculer', 'restate'],
+    workloads: ['rpc', 'counter', 'hot', 'chain', 'fanout'],
+    rivals: ['nest', 'moleculer', 'restate', 'dbos-local', 'temporal-local'],
     start: async (rig) => (await import('./granary.js')).fromClient(rig),
+  },
+  'granary-worker': {
+    title: 'the same, with the activities in a third process',
+    workloads: ['chain', 'fanout'],
+    rivals: ['restate', 'dbos-local', 'temporal-local'],
+    start: async (rig) => (await import('./granary.js')).withWorker(rig),
   },
   'granary-nats': {
     title: 'a plain NATS client calls a silo',
@@ -51,8 +57,33 @@ export const CONTENDERS: Record<string, Contender> = {
     start: async () => (await import('./moleculer.js')).inProcess(),
   },
   restate: {
-    title: 'a Restate virtual object, through the HTTP ingress',
-    workloads: ['counter', 'hot'],
-    start: async (rig, settings) => (await import('./restate.js')).overHttp(rig, settings),
+    title: 'a Restate virtual object, or a service that keeps no result, through the HTTP ingress',
+    workloads: ['counter', 'hot', 'chain', 'fanout'],
+    start: async (rig, settings) => (await import('./restate.js')).overHttp(rig, settings, 'service'),
+  },
+  'restate-workflow': {
+    title: 'a Restate workflow, which has an id and keeps its result',
+    workloads: ['chain', 'fanout'],
+    start: async (rig, settings) => (await import('./restate.js')).overHttp(rig, settings, 'workflow'),
+  },
+  dbos: {
+    title: 'DBOS on PostgreSQL, through a queue',
+    workloads: ['chain', 'fanout'],
+    start: async (rig, settings) => (await import('./dbos.js')).throughQueue(rig, settings),
+  },
+  'dbos-local': {
+    title: 'DBOS on PostgreSQL, in the process of the caller',
+    workloads: ['chain', 'fanout'],
+    start: async (rig) => (await import('./dbos.js')).inProcess(rig),
+  },
+  temporal: {
+    title: "Temporal's development server",
+    workloads: ['chain', 'fanout'],
+    start: async (rig) => (await import('./temporal.js')).onDevServer(rig, 'regular'),
+  },
+  'temporal-local': {
+    title: 'the same, with local activities',
+    workloads: ['chain', 'fanout'],
+    start: async (rig) => (await import('./temporal.js')).onDevServer(rig, 'local'),
   },
 };

@@ -1,14 +1,18 @@
 import { Pool } from 'undici';
 import type { Rig } from '../rig';
 import { freePort, LOOPBACK } from '../servers';
-import type { CounterDriver, Settings } from '../workloads';
+import type { CounterDriver, FlowDriver, Settings } from '../workloads';
 
-export async function overHttp(rig: Rig, { concurrency }: Settings): Promise<CounterDriver> {
+export async function overHttp(
+  rig: Rig,
+  { concurrency }: Settings,
+  kind: 'service' | 'workflow',
+): Promise<CounterDriver & FlowDriver> {
   const [fabric, ingress, admin, host] = await Promise.all([freePort(), freePort(), freePort(), freePort()]);
   const post = poster(ingress, Math.max(concurrency, 64));
   const postToAdmin = poster(admin, 1);
 
-  await rig.host('restate', { host: LOOPBACK, port: host }, { RESTATE_LOGGING: 'WARN' });
+  const activityRuns = await rig.activityHost('restate', { host: LOOPBACK, port: host }, { RESTATE_LOGGING: 'WARN' });
   const file = require.resolve(`@restatedev/restate-server-${process.platform}-${process.arch}/bin/restate-server`);
   await rig.process('restate', { file, args: ['--no-logo'], env: serverSettings(fabric, ingress, admin) }, async () => {
     await postToAdmin('/deployments', { uri: `http://${LOOPBACK}:${host}` });
@@ -18,6 +22,8 @@ export async function overHttp(rig: Rig, { concurrency }: Settings): Promise<Cou
   return {
     increment: (key) => post(`/counter/${key}/increment`),
     read: (key) => post(`/counter/${key}/read`),
+    run: (flow, id, input) => post(kind === 'workflow' ? `/${flow}/${id}/run` : `/flows/${flow}`, input),
+    activityRuns,
   };
 }
 

@@ -1,4 +1,36 @@
+import { Injectable } from '@nestjs/common';
+import { Activity, Orchestrator, type Orchestration, type OrchestrationContext } from '../granary';
+import type { Chain } from '../workloads';
+import { addOne, sum } from './activity';
 import { Counter, Echo, startGranary, type Addresses } from './granary-app';
-import { runHost } from './host';
+import { runHost, type HostConfig } from './host';
 
-runHost((addresses: Addresses) => startGranary(addresses, [Echo, Counter]));
+@Injectable()
+class Arithmetic {
+  @Activity('addOne')
+  addOne(n: number): Promise<number> {
+    return addOne(n);
+  }
+}
+
+@Orchestrator('chain')
+class ChainFlow {
+  *run(ctx: OrchestrationContext, { from, steps }: Chain): Orchestration<number> {
+    for (let step = 0; step < steps; step++) from = yield* ctx.activities(Arithmetic).addOne(from);
+    return from;
+  }
+}
+
+@Orchestrator('fanout')
+class FanoutFlow {
+  *run(ctx: OrchestrationContext, width: number): Orchestration<number> {
+    return sum(yield* ctx.Task.all(Array.from({ length: width }, (_, n) => ctx.activities(Arithmetic).addOne(n))));
+  }
+}
+
+runHost(({ nats, database, tallyPort }: Addresses & HostConfig) =>
+  startGranary({ nats, database }, [
+    ...(database ? [Echo, Counter, ChainFlow, FanoutFlow] : []),
+    ...(tallyPort ? [Arithmetic] : []),
+  ]),
+);

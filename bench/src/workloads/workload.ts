@@ -5,6 +5,8 @@ export interface Settings {
   seconds: number;
   warmUpSeconds: number;
   payloadBytes: number;
+  steps: number;
+  width: number;
 }
 
 /** Loads a contender through its driver. Any wrong answer rejects, so that it yields no figure. */

@@ -1,7 +1,8 @@
 import { counter, hot } from './counter';
+import { type Chain, chain, fanout } from './flows';
 import { rpc } from './rpc';
 
-const settings = { concurrency: 4, seconds: 0.05, warmUpSeconds: 0.01, payloadBytes: 100 };
+const settings = { concurrency: 4, seconds: 0.05, warmUpSeconds: 0.01, payloadBytes: 100, steps: 3, width: 20 };
 
 function counters({ step = 1, lost = 0 } = {}) {
   const counts = new Map<string, number>();
@@ -32,5 +33,30 @@ describe.each(Object.entries({ counter, hot }))('%s', (_, workload) => {
 
   it('refuses a total that lost one', async () => {
     await expect(workload(counters({ lost: 1 }), settings)).rejects.toThrow('holds');
+  });
+});
+
+describe.each(Object.entries({ chain, fanout }))('%s', (_, workload) => {
+  function flows({ error = 0, repeats = 0 } = {}) {
+    let runs = repeats;
+    return {
+      run: async (_flow: string, _id: string, input: Chain | number) => {
+        runs += typeof input === 'number' ? input : input.steps;
+        return error + (typeof input === 'number' ? (input * (input + 1)) / 2 : input.from + input.steps);
+      },
+      activityRuns: async () => runs,
+    };
+  }
+
+  it('measures a faithful workflow', async () => {
+    expect((await workload(flows(), settings)).perSecond).toBeGreaterThan(0);
+  });
+
+  it('refuses a wrong result', async () => {
+    await expect(workload(flows({ error: 1 }), settings)).rejects.toThrow('gave');
+  });
+
+  it('refuses an activity that ran twice', async () => {
+    await expect(workload(flows({ repeats: 1 }), settings)).rejects.toThrow('activities ran');
   });
 });
