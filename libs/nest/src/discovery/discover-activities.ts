@@ -56,7 +56,13 @@ async function describe(
       `The activity ${place} must be on a provider of the default scope, and not on a grain or an orchestrator.`,
     );
   const instance = provider.instance as Methods;
-  const enhanced = Object.hasOwn(instance, method) ? undefined : await enhance(provider, method, globals, true);
+  if (typeof instance[method] !== 'function') {
+    // A test's stand-in needs only the methods that the test uses.
+    const error = invalidSetup(`What is provided in place of ${place} has no method "${method}".`);
+    return { ...label, retry: undefined, invoke: () => Promise.reject(error) };
+  }
+  const isOfClass = method in (Object.getPrototypeOf(instance) ?? {});
+  const enhanced = isOfClass ? await enhance(provider, method, globals, true) : undefined;
   return {
     ...label,
     invoke: (input, context) => (enhanced ? enhanced(instance, [input, context]) : instance[method]!(input, context)),

@@ -69,7 +69,7 @@ export async function enhance(
         );
       }
     }
-    const run = async (): Promise<unknown> => handler.apply(instance, await pipe(args));
+    const run = async (): Promise<unknown> => (instance as Record<string, Method>)[name]!(...(await pipe(args)));
     const from = (index: number): Observable<unknown> => {
       const interceptor = interceptors[index];
       if (!interceptor) return defer(run);
