@@ -40,17 +40,19 @@ export class Peers {
 
   /** Their addresses, from a random one on. */
   hosting(name: string): string[] {
-    const oldest = monotonicClock.now() - FORGET_AFTER_MS;
+    this.forgetSilent();
     const addresses: string[] = [];
-    for (const [address, { offers, heardAt }] of this.known) {
-      if (heardAt < oldest) this.known.delete(address);
-      else if (offers.has(name)) addresses.push(address);
-    }
+    for (const [address, { offers }] of this.known) if (offers.has(name)) addresses.push(address);
     return addresses.concat(addresses.splice(0, Math.floor(Math.random() * addresses.length)));
   }
 
   capacityOf(address: string, name: string): number {
     return this.known.get(address)?.offers.get(name) ?? 0;
+  }
+
+  private forgetSilent(): void {
+    const oldest = monotonicClock.now() - FORGET_AFTER_MS;
+    for (const [address, { heardAt }] of this.known) if (heardAt < oldest) this.known.delete(address);
   }
 
   private announce(): void {
@@ -64,6 +66,7 @@ export class Peers {
     const isNew = (this.known.get(address)?.heardAt ?? -Infinity) < now - FORGET_AFTER_MS;
     this.known.set(address, { offers: new Map(offers), heardAt: now });
     if (!isNew) return;
+    this.forgetSilent();
     this.announcements.runSoon();
     this.onArrival?.();
   }

@@ -21,6 +21,7 @@ export class ActivityPool implements Executor {
   onRoom?: () => void;
   private readonly attempts = new Set<Attempt>();
   private readonly running = new InFlight();
+  private reserved = 0;
 
   constructor(
     readonly hub: Hub,
@@ -28,7 +29,12 @@ export class ActivityPool implements Executor {
   ) {}
 
   get hasRoom(): boolean {
-    return !this.isStopping && this.attempts.size < this.definition.concurrency;
+    return !this.isStopping && this.attempts.size + this.reserved < this.definition.concurrency;
+  }
+
+  reserve(): Cancel {
+    this.reserved++;
+    return () => void this.reserved--;
   }
 
   run(work: Work, report: (report: Report) => void): Cancel {
@@ -89,8 +95,8 @@ class Attempt {
 
   expire(): void {
     const error = activityTimeout(this.work.name, this.timeoutMs);
-    this.fail(error);
     this.context.abort(error);
+    this.fail(error);
   }
 
   private get timeoutMs(): number {

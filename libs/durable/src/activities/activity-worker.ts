@@ -15,6 +15,7 @@ export class ActivityWorker {
   /** A job stays here until its report has been received. */
   private readonly jobs = new Map<string, Cancel>();
   private readonly reporting = new InFlight();
+  private lastSuspectId = '';
 
   constructor(
     private readonly hub: Hub,
@@ -38,6 +39,11 @@ export class ActivityWorker {
   private accept([id, work]: JobOffer): string {
     const pool = this.pools.get(work.name);
     if (!pool?.hasRoom) throw new Declined('the worker has no room');
+    if (work.isSuspect) {
+      // Each silo sends one suspect at a time, but there may be several silos.
+      if (this.jobs.has(this.lastSuspectId)) throw new Declined('the worker is running suspect work');
+      this.lastSuspectId = id;
+    }
     const sender = this.hub.subjects.node(/^\w*/.exec(id)![0]);
     this.jobs.set(
       id,

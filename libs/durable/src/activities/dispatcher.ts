@@ -1,5 +1,5 @@
 import { type Hub, Peers } from '@granary/cluster';
-import { Deferred, getOrCreate } from '@granary/core';
+import { type Cancel, Deferred, getOrCreate } from '@granary/core';
 import { ActivityWorker } from './activity-worker';
 import { httpActivity } from './http-activity';
 import { Lane } from './lane';
@@ -12,7 +12,7 @@ export class Dispatcher {
   private readonly peers: Peers;
   private readonly jobs: RemoteJobs;
   private readonly lanes = new Map<string, Lane>();
-  private lastSuspect: Promise<void> = Promise.resolve();
+  private isolation?: Deferred;
 
   constructor(
     private readonly hub: Hub,
@@ -37,12 +37,17 @@ export class Dispatcher {
     );
   }
 
-  /** Work that may be killing its process runs one piece at a time, so that only the culprit is blamed again. */
-  async isolate(): Promise<() => void> {
-    const [previous, done] = [this.lastSuspect, new Deferred()];
-    this.lastSuspect = done.promise;
-    await previous;
-    return done.resolve;
+  /**
+   * Work that may be killing its process runs one piece at a time, so that only the culprit is blamed again. Gives the
+   * way to end its turn, or else a promise of the moment to ask again.
+   */
+  isolate(): Cancel | Promise<void> {
+    if (this.isolation) return this.isolation.promise;
+    const isolation = (this.isolation = new Deferred());
+    return () => {
+      this.isolation = undefined;
+      isolation.resolve();
+    };
   }
 
   async drain(deadline: number): Promise<void> {

@@ -7,6 +7,7 @@ import { DEFAULT_ACTIVITY_TIMEOUT_MS, type Executor, type Report, type Work } fr
 // Their timeouts run while they wait in the worker's socket.
 const WINDOW = 100;
 const PROBE_INTERVAL_MS = 500;
+const BOUNCE_PATIENCE_MS = 2000;
 const HEADER_ROOM_BYTES = 4096;
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
@@ -15,7 +16,8 @@ export class ForeignExecutor implements Executor {
   private readonly out = new Set<(report: Report) => void>();
   private hasEverAnswered = false;
   private bouncedAt = -Infinity;
-  private sentAt = -Infinity;
+  private probedAt?: number;
+  private isWatched = false;
 
   constructor(
     private readonly hub: Hub,
@@ -24,26 +26,33 @@ export class ForeignExecutor implements Executor {
 
   /** The last request has bounced, and no later one has had the time to. */
   get isUnhosted(): boolean {
-    return (
-      this.bouncedAt > -Infinity && (this.out.size === 0 || monotonicClock.now() - this.sentAt < PROBE_INTERVAL_MS)
-    );
+    const now = monotonicClock.now();
+    return this.bouncedAt > -Infinity && now - (this.probedAt ?? now) < PROBE_INTERVAL_MS;
+  }
+
+  /** No worker has ever answered, and a watcher of all subjects keeps the requests from bouncing. */
+  get isUnheard(): boolean {
+    return this.isWatched && !this.hasEverAnswered && this.out.size > 0;
   }
 
   get hasRoom(): boolean {
     if (!this.isUnhosted) return this.out.size < WINDOW;
-    return this.out.size === 0 && monotonicClock.now() - this.bouncedAt >= PROBE_INTERVAL_MS;
+    return this.probedAt === undefined && monotonicClock.now() - this.bouncedAt >= PROBE_INTERVAL_MS;
   }
 
   run(work: Work, report: (report: Report) => void): Cancel {
     let isWanted = true;
     const tell = (outcome: Report): void => void (this.out.delete(tell) && isWanted && report(outcome));
-    if (this.isUnhosted) this.sentAt = monotonicClock.now();
+    if (this.isUnhosted) this.probedAt = monotonicClock.now();
     this.out.add(tell);
-    void this.request(work).then((outcome) => {
-      this.bouncedAt = outcome === 'refused' ? monotonicClock.now() : -Infinity;
-      tell(outcome);
-      this.onRoom();
-    });
+    void this.request(work)
+      .catch((error: unknown): Report => ({ error: this.hub.errors.encode(error), isFinal: true }))
+      .then((outcome) => {
+        this.bouncedAt = outcome === 'refused' ? monotonicClock.now() : -Infinity;
+        this.probedAt = undefined;
+        tell(outcome);
+        this.onRoom();
+      });
     return () => (isWanted = false);
   }
 
@@ -72,11 +81,25 @@ export class ForeignExecutor implements Executor {
       'Granary-Attempt': String(work.attempt),
       'Granary-Instance-Id': encodeToken(work.instanceId),
     };
+    const mayBeUnheard = !this.hasEverAnswered && this.findWatcher();
     return messenger.requester.request(subject, data, timeoutMs, headers).then(
       (reply) => this.read(reply, work),
-      (error: unknown) =>
-        error instanceof Declined ? 'refused' : { error: errors.encode(activityTimeout(name, timeoutMs)) },
+      async (error: unknown) =>
+        error instanceof Declined || ((await mayBeUnheard) && !this.hasEverAnswered)
+          ? 'refused'
+          : { error: errors.encode(activityTimeout(name, timeoutMs)) },
     );
+  }
+
+  /** A request that nobody serves bounces, unless someone subscribes to everything. */
+  private async findWatcher(): Promise<boolean> {
+    const { subjects, messenger } = this.hub;
+    return (this.isWatched = await messenger.requester
+      .request(subjects.internal('nobody'), new Uint8Array(), BOUNCE_PATIENCE_MS)
+      .then(
+        () => true,
+        (error: unknown) => !(error instanceof Declined),
+      ));
   }
 
   private read(reply: Message, { name, token }: Work): Report {

@@ -13,7 +13,7 @@ export const DISPATCH_WINDOW = 5000;
 /** One instance's work for one activity. */
 export interface Claim {
   /** Starts one piece of its work. Tells whether it has more. */
-  dispatch(executor: Executor, isForeign: boolean): boolean;
+  dispatch(executor: Executor): boolean;
   onHostingChanged(): void;
 }
 
@@ -39,6 +39,11 @@ export class Lane {
     if (pool) pool.onRoom = () => this.pump();
   }
 
+  /** What is out may have reached no worker. */
+  get isUnheard(): boolean {
+    return this.foreign.isUnheard;
+  }
+
   /** Asked on behalf of work that is waiting outside. */
   admits(alreadyComing = 0): boolean {
     const hasRoom = this.claims.length + alreadyComing < DISPATCH_WINDOW;
@@ -61,7 +66,7 @@ export class Lane {
     this.isPumping = true;
     for (let executor; !this.claims.isEmpty() && (executor = this.pick());) {
       const claim = this.claims.shift()!;
-      if (claim.dispatch(executor, executor === this.foreign)) this.claims.push(claim);
+      if (claim.dispatch(executor)) this.claims.push(claim);
     }
     this.isPumping = false;
     if (this.hasTurnedAway && this.claims.length < DISPATCH_WINDOW / 2) {
@@ -85,7 +90,7 @@ export class Lane {
     if (pool?.hasRoom) return pool;
     const addresses = this.peers.hosting(this.name);
     const isOurs = pool !== undefined || addresses.length > 0;
-    this.setUnhosted(!isOurs && foreign.isUnhosted);
+    this.setUnhosted(!isOurs && (foreign.isUnhosted || foreign.isUnheard));
     if (!isOurs) return foreign.hasRoom ? foreign : undefined;
     const connect = (address: string) => () =>
       new RemoteExecutor(address, this.name, this.peers, this.jobs, () => this.pump());

@@ -23,6 +23,11 @@ export class RemoteExecutor implements Executor {
     return this.out < this.peers.capacityOf(this.address, this.name) && monotonicClock.now() >= this.pausedUntil;
   }
 
+  reserve(): Cancel {
+    this.out++;
+    return () => void this.out--;
+  }
+
   run(work: Work, report: (report: Report) => void): Cancel {
     let isOut = true;
     const takeBack = (): void => {

@@ -21,6 +21,8 @@ export interface Work {
   readonly token: string;
   readonly attempt: number;
   readonly timeoutMs?: number;
+  /** It may be what keeps killing its process. */
+  readonly isSuspect?: boolean;
 }
 
 export interface Failure {
@@ -36,6 +38,8 @@ export type Report = { readonly value: string } | Failure | 'refused' | 'lost';
 /** Somewhere that one activity can run. */
 export interface Executor {
   readonly hasRoom: boolean;
+  /** Keeps a place free. Absent where work is never known to be lost. */
+  reserve?(): Cancel;
   /** Reports once, except that a result may still follow `lost`. Nothing is reported after a cancel. */
   run(work: Work, report: (report: Report) => void): Cancel;
 }

@@ -24,15 +24,16 @@ interface Job {
 class Backlog implements Claim {
   readonly ready = new Denque<Job>();
   isInLane = false;
+  running = 0;
 
   constructor(
     readonly lane: Lane,
     private readonly owner: InstanceActivities,
   ) {}
 
-  dispatch(executor: Executor, isForeign: boolean): boolean {
+  dispatch(executor: Executor): boolean {
     const job = this.owner.mayDispatch ? this.ready.shift() : undefined;
-    if (job) this.owner.dispatch(job, executor, isForeign);
+    if (job) this.owner.dispatch(job, executor);
     return (this.isInLane = job !== undefined && !this.ready.isEmpty());
   }
 
@@ -45,7 +46,6 @@ class Backlog implements Claim {
 export class InstanceActivities {
   private readonly jobs = new Map<string, Job>();
   private readonly backlogs = new Map<string, Backlog>();
-  private running = 0;
 
   constructor(private readonly instance: Instance) {}
 
@@ -55,12 +55,13 @@ export class InstanceActivities {
 
   /** Nothing is out or in a lane, so the instance may leave memory. */
   get isIdle(): boolean {
-    return this.running === 0 && ![...this.backlogs.values()].some(({ isInLane }) => isInLane);
+    return ![...this.backlogs.values()].some(({ isInLane, running }) => isInLane || running > 0);
   }
 
   /** An activity whose work is waiting outside its lane, or for a host. */
   get blockedOn(): string | null {
-    for (const [name, { ready, isInLane, lane }] of this.backlogs) {
+    for (const [name, { ready, isInLane, running, lane }] of this.backlogs) {
+      if (running > 0 && lane.isUnheard) return name;
       if (!ready.isEmpty() && (isInLane ? lane.isUnhosted : this.mayDispatch)) return name;
     }
     return null;
@@ -92,10 +93,20 @@ export class InstanceActivities {
     for (const token of this.jobs.keys()) this.forget(token);
   }
 
-  dispatch(job: Job, executor: Executor, isForeign: boolean): void {
+  dispatch(job: Job, executor: Executor): void {
     if (!this.isCurrent(job)) return;
+    if (!executor.reserve) return this.run(job, executor);
+    if (job.open.redeliveries >= SUSPECT_REDELIVERIES) {
+      const turn = this.instance.runtime.dispatcher.isolate();
+      if (typeof turn !== 'function') return void turn.then(() => this.isCurrent(job) && this.putBack(job));
+      job.endIsolation = turn;
+    }
+    if (job.isRecovered) void this.redeliver(job, executor, executor.reserve());
+    else this.run(job, executor);
+  }
+
+  private run(job: Job, executor: Executor): void {
     this.setRunning(job, true);
-    if (job.isRecovered && !isForeign) return void this.redeliver(job);
     const { token, step } = job.open;
     const work = {
       name: step.name,
@@ -104,6 +115,7 @@ export class InstanceActivities {
       token,
       attempt: job.attempt,
       timeoutMs: step.timeoutMs,
+      isSuspect: job.endIsolation && true,
     };
     job.cancels.push(executor.run(work, (report) => this.onReport(job, report)));
   }
@@ -112,7 +124,6 @@ export class InstanceActivities {
     if (!this.isCurrent(job)) return;
     if (report === 'refused') job.cancels.pop();
     job.isRecovered ||= report === 'lost';
-    if (report === 'lost') this.endIsolation(job);
     if (typeof report === 'string') return this.putBack(job);
     const { token } = job.open;
     const weight = 'value' in report ? report.value.length : report.error.length;
@@ -124,25 +135,29 @@ export class InstanceActivities {
     this.forget(token);
   }
 
-  private async redeliver(job: Job): Promise<void> {
+  /** Its place is kept meanwhile, so that only work that does run is counted, and not all that waits behind it. */
+  private async redeliver(job: Job, executor: Executor, freePlace: Cancel): Promise<void> {
     const { instance } = this;
-    const { hub, dispatcher } = instance.runtime;
+    const { hub } = instance.runtime;
     const { open } = job;
     const { maxRedeliveries } = hub.settings.limits;
     if (open.redeliveries >= maxRedeliveries) {
       const message = `The process that ran ${open.step.name} was lost ${maxRedeliveries + 1} times (limits.maxRedeliveries).`;
+      freePlace();
       return this.onReport(job, {
         error: hub.errors.encode(new GranaryError('GRANARY_LIMIT_REACHED', message)),
         isFinal: true,
       });
     }
-    if (open.redeliveries >= SUSPECT_REDELIVERIES) job.endIsolation = await dispatcher.isolate();
+    this.setRunning(job, true);
     await instance
       .act((episode) => void (this.isCurrent(job) && episode.record({ type: 'Redelivered', id: open.id })))
       .catch(() => false);
     job.isRecovered = false;
-    if (this.isCurrent(job)) this.putBack(job);
-    else this.endIsolation(job);
+    freePlace();
+    if (!this.isCurrent(job)) return;
+    if (executor.hasRoom && this.mayDispatch) this.run(job, executor);
+    else this.putBack(job);
   }
 
   /** It has had its place in the lane, and gets one again whether there is room or not. */
@@ -164,16 +179,16 @@ export class InstanceActivities {
     if (!job) return;
     this.jobs.delete(token);
     this.setRunning(job, false);
-    this.endIsolation(job);
     for (const cancel of job.cancels) cancel();
   }
 
   /** A handover waits for running activities, or the next owner would run them again. */
   private setRunning(job: Job, isRunning: boolean): void {
+    if (!isRunning) this.endIsolation(job);
     if (job.isRunning === isRunning) return;
     const { work } = this.instance.partition;
     job.isRunning = isRunning;
-    this.running += isRunning ? 1 : -1;
+    this.backlogOf(job).running += isRunning ? 1 : -1;
     if (isRunning) work.enter();
     else work.leave();
   }

@@ -7,7 +7,7 @@ import type { DurableRuntime } from '../durable-runtime';
 import { type OrchestratorDefinition, OrchestratorHost } from './orchestrator-host';
 
 const MAX_WAKING = 1000;
-const MAX_IDLE_RESIDENTS = 10_000;
+export const MAX_IDLE_RESIDENTS = 10_000;
 const EVICTION_INTERVAL_MS = 1000;
 const PARKED_PAGE = 500;
 // The chore runs when partitions arrive. The interval only makes up for a run that has failed.
