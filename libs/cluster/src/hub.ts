@@ -8,6 +8,7 @@ import {
   GranaryError,
   HubClock,
   ignore,
+  isGranaryError,
   monotonicClock,
   ValueCodec,
 } from '@granary/core';
@@ -20,8 +21,15 @@ import { Silo } from './silo';
 
 const NOTICE_TIMEOUT_MS = 1000;
 
-/** Runs here or in another process. Its request and result are plain JSON. */
-export type RemoteService<Request, Result> = (request: Request, describe: Describe) => Promise<Result>;
+/**
+ * Runs here or in another process. Its request and result are plain JSON. While it is declined it is sent again, for
+ * `patienceMs` or else until `callTimeout`.
+ */
+export type RemoteService<Request, Result> = (
+  request: Request,
+  describe: Describe,
+  patienceMs?: number,
+) => Promise<Result>;
 
 /** One process's connection to its hub. */
 export class Hub {
@@ -101,6 +109,20 @@ export class Hub {
     return this.service(name, silo && serveWith(silo), () => (silo?.member ? undefined : subjects.anySilo));
   }
 
+  /** A `siloService` that only reads, and so begins again if the database fails or a large value changes under it. */
+  readService<Request, Result>(
+    name: string,
+    read: (request: Request) => Promise<Result>,
+  ): RemoteService<Request, Result> {
+    return this.siloService(
+      name,
+      () => (request: Request) =>
+        read(request).catch((error: unknown) => {
+          throw isGranaryError(error, 'GRANARY_UNAVAILABLE') ? new Declined(error.message) : error;
+        }),
+    );
+  }
+
   /** The address of a key's owner. Throws `Declined` while there is none. */
   addressOfOwner(type: string, key: string): string {
     if (this.phase === 'closing' && this.directory.map.candidatesFor(type).length === 0) {
@@ -150,10 +172,11 @@ export class Hub {
   ): RemoteService<Request, Result> {
     const { messenger } = this;
     if (serve) messenger.serve(name, async (request: Request) => JSON.stringify((await serve(request)) ?? null));
-    return (request, describe) => {
+    return (request, describe, patienceMs) => {
       const deadline = this.callDeadline();
       let attempts = 0;
-      return this.persist(deadline, describe, () => {
+      const givesUpAt = patienceMs === undefined ? deadline : Math.min(deadline, monotonicClock.now() + patienceMs);
+      return this.persist(givesUpAt, describe, () => {
         const address = addressFor(request, attempts++ > 0);
         return address
           ? (messenger.call(address, name, JSON.stringify(request), deadline, describe) as Promise<Result>)

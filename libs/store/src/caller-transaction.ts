@@ -1,16 +1,22 @@
-import { GranaryError } from '@granary/core';
-import type { EntityManager } from 'typeorm';
+import { GranaryError, ignore } from '@granary/core';
+import type { EntityManager, QueryRunner } from 'typeorm';
 import { toStatements } from './commit/batch';
 import { Database } from './database';
 import { DatabaseError, type Engine } from './engines/engine';
 import { mysqlDialect } from './engines/mysql-dialect';
 import { faultOf } from './engines/mysql-session';
 import type { Change } from './schema/table';
-import { hubs } from './schema/tables';
+import { hubs, messageIds } from './schema/tables';
+
+/** Writes to one transaction take turns, or undoing one would undo parts of the others. */
+const lastWrites = new WeakMap<QueryRunner, Promise<void>>();
 
 /** The app's own open transaction, as a place for Granary's writes. They then happen only if it commits. */
 export class CallerTransaction {
-  private constructor(readonly database: Database) {}
+  private constructor(
+    readonly database: Database,
+    private readonly runner: QueryRunner,
+  ) {}
 
   /** `identity` is that of the hub's database. */
   static async join(manager: EntityManager, hub: string, identity: string): Promise<CallerTransaction> {
@@ -31,21 +37,30 @@ export class CallerTransaction {
       throw error;
     });
     if (found[0]?.identity !== identity) throw refusal(`must be on the database of the hub "${hub}"`);
-    return new CallerTransaction(database);
+    return new CallerTransaction(database, runner);
   }
 
   /** All or nothing, so that the app may catch a failure and go on. */
-  async commit(changes: readonly Change[]): Promise<void> {
+  commit(changes: readonly Change[]): Promise<void> {
+    const written = Promise.resolve(lastWrites.get(this.runner)).then(() => this.write(changes));
+    lastWrites.set(this.runner, written.catch(ignore));
+    return written;
+  }
+
+  private async write(changes: readonly Change[]): Promise<void> {
     const { engine } = this.database;
-    const statements = toStatements(changes, this.database);
+    // A repeated id must fail first: undoing an insert locks the gap that it leaves, where every new message goes.
+    const isId = ({ operation }: Change): boolean => operation.table === messageIds;
+    const parts = [changes.filter(isId), changes.filter((change) => !isId(change))];
+    const statements = parts.flatMap((part) => toStatements(part, this.database));
     if (statements.length === 1) return void (await engine.query(statements[0]!));
     await engine.query('SAVEPOINT granary');
-    try {
-      for (const statement of statements) await engine.query(statement);
-    } catch (error) {
-      if (error instanceof DatabaseError && error.fault !== 'passing')
-        await engine.query('ROLLBACK TO SAVEPOINT granary');
-      throw error;
+    for (const [index, statement] of statements.entries()) {
+      await engine.query(statement).catch(async (error: unknown) => {
+        // After a deadlock or a lost connection, there is nothing left to undo.
+        if (index > 0) await engine.query('ROLLBACK TO SAVEPOINT granary').catch(ignore);
+        throw error;
+      });
     }
   }
 }

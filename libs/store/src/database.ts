@@ -67,6 +67,13 @@ export class Database {
     return records.map((raw) => table.decode(raw));
   }
 
+  /** As `select`, but it also sees what open transactions have written, and so what a write would have to wait for. */
+  async selectUncommitted<Row>(table: { decode(raw: Record<string, unknown>): Row }, query: Sql): Promise<Row[]> {
+    const { readUncommitted } = this.dialect;
+    const { records } = await this.engine.query(readUncommitted + query.text);
+    return (readUncommitted ? (records.at(-1) as unknown as typeof records) : records).map((raw) => table.decode(raw));
+  }
+
   /** Runs one statement outside the commit pipeline, and gives the number of rows that it matched. */
   async execute(statement: Sql, session: Pick<Session, 'query'> = this.engine): Promise<number> {
     return (await session.query(statement.text)).affected ?? 0;

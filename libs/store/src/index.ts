@@ -6,6 +6,7 @@ export type { Session } from './engines/engine';
 export type { Change } from './schema/table';
 export {
   histories,
+  type HistoryRow,
   inbox,
   type InstanceRow,
   instances,
@@ -28,6 +29,7 @@ export {
   InstanceStore,
   isFinished,
   NOT_DUE,
+  removalByKeys,
 } from './stores/instance-store';
 export { AHEAD_OF_ALL, InboxStore, SET_ASIDE } from './stores/inbox-store';
 export { type ReminderKey, type ReminderProgress, ReminderStore } from './stores/reminder-store';

@@ -17,6 +17,8 @@ import type { DurableRuntime } from '../durable-runtime';
 import type { Outcome } from '../hosting/waiters';
 
 const LONGEST_HOLD_MS = 10_000;
+// An instance can be terminated while it has no owner, and only its row tells of that.
+const OWNER_PATIENCE_MS = 1000;
 
 export interface WaitOptions {
   /** Ends the wait with GRANARY_WAIT_TIMEOUT, and leaves the instance running. Default: none. */
@@ -26,7 +28,7 @@ export interface WaitOptions {
 
 const optionsSchema = z.strictObject({
   timeout: durationSchema.optional(),
-  signal: z.custom<AbortSignal>().optional(),
+  signal: z.instanceof(AbortSignal).optional(),
 });
 
 /** Waits for instances to end. Their owner holds the question, and answers as the last commit returns. */
@@ -85,6 +87,7 @@ export class Completion {
         const outcome = await this.askOwner(
           { type: row.type, key: id, holdMs: this.holdMs },
           () => `waiting for the instance ${quote(id)}`,
+          OWNER_PATIENCE_MS,
         );
         if (outcome) return outcome;
         if (wait.isOver) throw tooLate(id, 0);

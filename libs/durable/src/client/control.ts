@@ -1,7 +1,7 @@
 import type { RemoteService } from '@granary/cluster';
 import { GranaryError, quote } from '@granary/core';
 import { type Letter, Postbox } from '@granary/grains';
-import { type Database, type InstanceRow, InstanceStore, isDuplicate, isFinished } from '@granary/store';
+import { type Database, isDuplicate, isFinished } from '@granary/store';
 import type { EntityManager } from 'typeorm';
 import type { DurableRuntime } from '../durable-runtime';
 import { letterTo, type Order } from '../hosting/messages';
@@ -44,15 +44,10 @@ export class Control {
   }
 
   private async address(id: string, order: Order, within: Database | undefined): Promise<Letter> {
-    const row = requireInstance(await (within ? this.findWithin(id, within) : this.runtime.store!.find({ id })), id);
+    const { reader, store } = this.runtime;
+    const row = requireInstance(await (within ? reader.settledFor(within, id) : store!.find({ id })), id);
     if (isFinished(row))
       throw new GranaryError('GRANARY_INSTANCE_FINISHED', `The instance ${quote(id)} has ended as ${row.status}.`);
     return letterTo({ type: row.type, key: id }, { ...order, birth: row.birth });
-  }
-
-  /** The transaction alone sees what it has started, and its snapshot may be older than what others have. */
-  private async findWithin(id: string, database: Database): Promise<InstanceRow> {
-    const seen = await new InstanceStore(database).find({ id });
-    return seen && !isFinished(seen) ? seen : this.runtime.reader.row(id, false);
   }
 }

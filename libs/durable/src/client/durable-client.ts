@@ -22,6 +22,7 @@ type EntityAddress = Pick<EntityId, 'name' | 'key'>;
 
 const transactionField = { transaction: z.custom<api.TransactionOption['transaction']>().optional() };
 const eventSchema = z.strictObject(transactionField);
+const restartSchema = z.strictObject({ restartWithNewInstanceId: z.boolean().default(true) });
 const startSchema = z.strictObject({
   ...transactionField,
   input: z.unknown().optional(),
@@ -122,7 +123,10 @@ export class DurableClient {
     });
   }
 
-  /** Ends the instance without running its `catch` or `finally`. Like the next three, it resolves once it is stored. */
+  /**
+   * Ends the instance without running its `catch` or `finally`, even if no silo hosts its orchestrator any more.
+   * Like the next three, it resolves once it is stored.
+   */
   terminate(instanceId: string, reason = ''): Promise<void> {
     return this.order('terminate', instanceId, reason);
   }
@@ -147,8 +151,14 @@ export class DurableClient {
   }
 
   /** Starts the latest version with the same input. Under the same id, it replaces the instance, which must have finished. */
-  restart(instanceId: string, { restartWithNewInstanceId = true } = {}): Promise<string> {
+  restart(instanceId: string, options: { restartWithNewInstanceId?: boolean } = {}): Promise<string> {
     return this.use(async ({ reader, starter }) => {
+      const { restartWithNewInstanceId } = checked(
+        restartSchema,
+        options,
+        'GRANARY_INVALID_ARGUMENT',
+        'options for restart',
+      );
       const { id, type, input } = await reader.row(names.parseInstanceId(instanceId), true);
       const { name } = names.orchestratorOfType(type);
       return (
@@ -160,7 +170,7 @@ export class DurableClient {
   /** Removes a finished instance. Its id is then free. */
   purgeInstanceHistory(instanceId: string): Promise<{ instancesDeleted: number }> {
     return this.use(({ purger }) => purger.purge(names.parseInstanceId(instanceId))).then(
-      () => ({ instancesDeleted: 1 }),
+      (instancesDeleted) => ({ instancesDeleted }),
       (error: unknown) => {
         if (!isGranaryError(error, 'GRANARY_UNKNOWN_INSTANCE')) throw error;
         return { instancesDeleted: 0 };
@@ -178,10 +188,11 @@ export class DurableClient {
 
   /** `delete` clears the state of a grain that has no method of that name. */
   signalEntity(entity: EntityAddress, operation: string, input?: unknown, options?: SignalOptions): Promise<void> {
+    const args = input === undefined ? [] : [input];
     return this.use(({ grains: { signals } }) =>
       operation === 'delete'
-        ? signals.delete(grainOf(entity), options)
-        : signals.send(grainOf(entity), operation, input === undefined ? [] : [input], options),
+        ? signals.delete(grainOf(entity), args, options)
+        : signals.send(grainOf(entity), operation, args, options),
     );
   }
 

@@ -27,11 +27,11 @@ export class EntityReader {
     const { storage, signals } = runtime.grains;
     const load = async (row?: StateRow): Promise<string | null> =>
       row?.value ? loadValue(row.value, storage!.database) : null;
-    this.readOne = runtime.hub.siloService('entity', () => async (grain) => {
+    this.readOne = runtime.hub.readService('entity', async (grain) => {
       await signals.requireGrain(grain.type);
       return load(await storage!.states.find(grain));
     });
-    this.readPage = runtime.hub.siloService('entities', () => async ({ top, fetchState, ...filter }) => {
+    this.readPage = runtime.hub.readService('entities', async ({ top, fetchState, ...filter }) => {
       if (filter.type) await signals.requireGrain(filter.type);
       const page = cutPage(await storage!.states.list(filter, top + 1), top, ({ value }) =>
         fetchState ? [value] : [],

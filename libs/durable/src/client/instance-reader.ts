@@ -1,6 +1,13 @@
 import type { RemoteService } from '@granary/cluster';
-import { checked, parseTypeName, quote } from '@granary/core';
-import { type InstanceQuery, type InstanceRow, type InstanceStatus as StoredStatus, loadValue } from '@granary/store';
+import { checked, Declined, parseTypeName, quote } from '@granary/core';
+import {
+  type Database,
+  type InstanceQuery,
+  type InstanceRow,
+  type InstanceStatus as StoredStatus,
+  InstanceStore,
+  loadValue,
+} from '@granary/store';
 import { z } from 'zod';
 import { failureDetailsOf } from '../api/errors';
 import { orchestratorOfType } from '../api/names';
@@ -51,10 +58,11 @@ export class InstanceReader {
     { row: InstanceRow; events?: HistoryEvent[] } | null
   >;
   private readonly readPage: RemoteService<InstanceQuery & StatusOptions, { rows: InstanceRow[]; hasMore: boolean }>;
+  private readonly readSettled: RemoteService<{ id: string; ownBirth?: string }, InstanceRow | undefined>;
 
   constructor(private readonly runtime: DurableRuntime) {
     const { hub, store } = runtime;
-    this.readOne = hub.siloService('instance', () => async ({ id, showHistory, showInput }) => {
+    this.readOne = hub.readService('instance', async ({ id, showHistory, showInput }) => {
       const row = await store!.find({ id });
       if (!row) return null;
       return {
@@ -62,7 +70,8 @@ export class InstanceReader {
         events: showHistory ? await new HistoryLog(row.run).readAll(store!) : undefined,
       };
     });
-    this.readPage = hub.siloService('instances', () => async (query) => {
+    this.readSettled = hub.readService('settled-instance', ({ id, ownBirth }) => this.settled(id, ownBirth));
+    this.readPage = hub.readService('instances', async (query) => {
       const found = await store!.list({ ...query, limit: query.limit + 1 });
       const page = cutPage(found, query.limit, (row) => [
         query.showInput === false ? null : row.input,
@@ -75,6 +84,22 @@ export class InstanceReader {
 
   async row(id: string, showInput: boolean): Promise<InstanceRow> {
     return (await this.read(id, { showInput })).row;
+  }
+
+  /** The stored row, on a silo. Throws `Declined` while a transaction that has started the id is open, unless it is one's own. */
+  async settled(id: string, ownBirth?: string): Promise<InstanceRow | undefined> {
+    const store = this.runtime.store!;
+    const latest = await store.findUncommitted({ id });
+    const committed = latest && (await store.find({ id }));
+    if (committed?.birth === latest?.birth) return committed;
+    if (latest?.birth === ownBirth) return latest;
+    throw new Declined('a transaction that has started an instance with this id is still open');
+  }
+
+  /** The transaction alone sees what it has started, but its snapshot may be old, and to read past that would lock the row. */
+  async settledFor(transaction: Database, id: string): Promise<InstanceRow | undefined> {
+    const seen = await new InstanceStore(transaction).find({ id });
+    return this.readSettled({ id, ownBirth: seen?.birth }, () => `reading the instance ${quote(id)}`);
   }
 
   async status(id: string, given: StatusOptions): Promise<InstanceStatus> {

@@ -5,7 +5,9 @@ import type { DurableClient } from './durable-client';
 /** Answers `<hub>.orchestration.…`. `DurableClient` checks the bodies. */
 export async function serveOrchestrations(request: PublicRequest, client: DurableClient): Promise<unknown> {
   const operation = request.message.subject.split('.', 3)[2];
-  const [body] = request.arguments;
+  const [body, ...others] = request.arguments;
+  if (others.length > 0)
+    throw new GranaryError('GRANARY_INVALID_ARGUMENT', 'This subject takes one value, not several in "$args".');
   switch (operation) {
     case 'start':
       return client.startNew(request.tokens('orchestration.start', ['name'])[0], body ?? {});

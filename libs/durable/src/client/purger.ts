@@ -15,7 +15,7 @@ type Progress = { count: number; last?: InstanceQuery['after'] };
 /** Removes finished instances, in small commits: a purge that is cut short has lost nothing of its progress. */
 export class Purger {
   readonly retention?: Chore;
-  private readonly purgeOne: RemoteService<string, void>;
+  private readonly purgeOne: RemoteService<string, number>;
   private readonly purgeBatch: RemoteService<InstanceQuery, Progress>;
 
   constructor(
@@ -26,7 +26,7 @@ export class Purger {
     this.purgeOne = hub.siloService('purge-one', (silo) => async (id) => {
       const row = requireInstance(await store!.find({ id }), id);
       if (!isFinished(row)) throw stillLive(`The instance ${quote(id)} is ${row.status}`);
-      await this.remove([row], silo);
+      return (await this.remove([row], silo)).count;
     });
     this.purgeBatch = hub.siloService('purge', (silo) => async (query) => this.remove(await store!.list(query), silo));
     if (retentionMs === undefined || !hub.silo) return;
@@ -36,7 +36,7 @@ export class Purger {
     );
   }
 
-  purge(id: string): Promise<void> {
+  purge(id: string): Promise<number> {
     return this.purgeOne(id, () => `the purge of the instance ${quote(id)}`);
   }
 
@@ -59,7 +59,7 @@ export class Purger {
     let total = 0;
     for (
       let batch: Progress | undefined;
-      (batch = await this.purgeBatch({ ...query, after: batch?.last }, () => 'a purge')).count > 0;
+      (batch = await this.purgeBatch({ ...query, after: batch?.last }, () => 'a purge')).last;
     ) {
       total += batch.count;
       onProgress?.(total);
@@ -80,10 +80,13 @@ export class Purger {
     if (rows.length === 0) return { count: 0 };
     let events = 0;
     const batch = rows.filter(({ eventCount }) => (events += eventCount) - eventCount < BATCH_EVENTS);
-    const changes = await this.runtime.store!.removal(batch);
-    await silo.liveMember.pipeline.commit(changes);
+    const store = this.runtime.store!;
+    // One that an app's open transaction is replacing is left to that.
+    const latest = await Promise.all(batch.map(store.findUncommitted));
+    const free = batch.filter(({ run }, index) => latest[index]?.run === run);
+    if (free.length > 0) await silo.liveMember.pipeline.commit(await store.removal(free));
     const { createdAt, id } = batch.at(-1)!;
-    return { count: batch.length, last: { createdAt, id } };
+    return { count: free.length, last: { createdAt, id } };
   }
 }
 

@@ -1,6 +1,14 @@
 import type { RemoteService, Silo } from '@granary/cluster';
 import { type Describe, isGranaryError, monotonicClock, quote } from '@granary/core';
-import { type Change, type InstanceRow, instances, InstanceStore, isDuplicate, isFinished } from '@granary/store';
+import {
+  type Change,
+  type HistoryRow,
+  type InstanceRow,
+  instances,
+  isDuplicate,
+  isFinished,
+  removalByKeys,
+} from '@granary/store';
 import type { EntityManager } from 'typeorm';
 import type { OrchestratorLabel } from '../api/names';
 import type { DurableRuntime } from '../durable-runtime';
@@ -26,13 +34,22 @@ interface StartRequest extends NewInstance {
   readonly waitMs?: number;
 }
 
+/** How a start reaches the database: through a silo's pipeline, or in the app's transaction. */
+interface Way {
+  find(): Promise<InstanceRow | undefined>;
+  removal(existing: InstanceRow): Promise<Change[]>;
+  write(row: InstanceRow, changes: Change[]): Promise<void>;
+}
+
 /** Stores new instances: on their owner, with their first steps, or through any silo while no owner is up. */
 export class Starter {
   private readonly send: RemoteService<StartRequest, Outcome | null>;
+  private readonly readOutline: RemoteService<string, HistoryRow[]>;
 
   constructor(private readonly runtime: DurableRuntime) {
     const { hub } = runtime;
     const { silo } = hub;
+    this.readOutline = hub.readService('outline', (run) => runtime.store!.outline(run));
     this.send = hub.service(
       'start',
       silo && ((request) => this.startHere(request, silo)),
@@ -52,7 +69,7 @@ export class Starter {
     const describe: Describe = () => `the start of the instance ${quote(id)}`;
     const type = catalog.knownTypeOf(label) ?? (await hub.persist(deadline, describe, () => catalog.typeOf(label)));
     const request = { type, id, input, birth, ifExists, waitMs, isUnheardOf: start.id === undefined };
-    if (transaction) return { id, outcome: await this.startWithin(request, transaction) };
+    if (transaction !== undefined) return { id, outcome: await this.startWithin(request, transaction) };
     for (; ; request.isUnheardOf = false) {
       try {
         return { id, outcome: await this.send(request, describe) };
@@ -71,7 +88,7 @@ export class Starter {
     const { type, id, input, waitMs } = request;
     const host = runtime.orchestrations?.hosts.get(type);
     let ended: Promise<Outcome | null> | undefined;
-    await this.admit(request, runtime.store!, async (row, changes) => {
+    const write: Way['write'] = async (row, changes) => {
       const adopted = host?.adopt(row, input, changes);
       if (adopted) {
         // It may end in its first commit. If that fails, what ends under this id is not this start's to report.
@@ -82,34 +99,36 @@ export class Starter {
       }
       await silo.liveMember.pipeline.commit([...changes, instances.insert(row)]);
       runtime.wakeOwner({ type, key: id });
+    };
+    await this.admit(request, {
+      find: () => runtime.reader.settled(id),
+      removal: (existing) => runtime.store!.removal([existing]),
+      write,
     });
     return ended ?? null;
   }
 
   private async startWithin(request: StartRequest, manager: EntityManager): Promise<null> {
     const transaction = await this.runtime.hub.join(manager);
-    const store = new InstanceStore(transaction.database);
-    await this.admit(request, store, (row, changes) => transaction.commit([...changes, instances.insert(row)]));
+    await this.admit(request, {
+      find: () => this.runtime.reader.settledFor(transaction.database, request.id),
+      removal: async (row) =>
+        removalByKeys(row, await this.readOutline(row.run, () => `reading the history of ${quote(row.id)}`)),
+      write: (row, changes) => transaction.commit([...changes, instances.insert(row)]),
+    });
     return null;
   }
 
   /** Follows `ifExists`. The id's primary key settles a race, across all orchestrators. */
-  private async admit(
-    request: StartRequest,
-    store: InstanceStore,
-    write: (row: InstanceRow, changes: Change[]) => Promise<void>,
-  ): Promise<void> {
-    const { id, birth, ifExists } = request;
+  private async admit(request: StartRequest, way: Way): Promise<void> {
+    const { birth, ifExists } = request;
     for (let hasCollided = false; ; hasCollided = true) {
-      const existing =
-        request.isUnheardOf && !hasCollided
-          ? undefined
-          : await (hasCollided ? store.findLatest(id) : store.find({ id }));
+      const existing = request.isUnheardOf && !hasCollided ? undefined : await way.find();
       if (existing && (existing.birth === birth || ifExists === 'return')) return;
       if (existing && (ifExists === 'fail' || !isFinished(existing))) throw instanceExists(existing);
-      const changes = existing ? await store.removal([existing]) : [];
+      const changes = existing ? await way.removal(existing) : [];
       try {
-        return await write(pendingRow(request, this.runtime.hub.clock.now(), changes), changes);
+        return await way.write(pendingRow(request, this.runtime.hub.clock.now(), changes), changes);
       } catch (error) {
         if (!isDuplicate(error)) throw error;
       }

@@ -30,7 +30,7 @@ export class Postbox<Item> {
   }
 
   async send(item: Item, characters: number, transaction?: EntityManager): Promise<void> {
-    if (transaction) return this.storeWithin(item, transaction);
+    if (transaction !== undefined) return this.storeWithin(item, transaction);
     const failure = (await this.batches.add(item, characters + OVERHEAD_CHARACTERS)).get(item);
     if (failure) throw this.runtime.hub.errors.decode(failure);
   }

@@ -28,9 +28,11 @@ export class SignalSender {
       'signals',
       () => 'storing a signal',
       async (signal, within) => {
-        if (signal.method !== DELETE) await this.requireDeliverable(signal);
+        await (signal.method === DELETE ? this.requireGrain(signal.type) : this.requireDeliverable(signal));
         const isRepeat = signal.messageId && !within && (await runtime.storage!.inbox.hasSeen(signal.messageId));
-        return isRepeat ? undefined : signal;
+        if (isRepeat) return undefined;
+        const own = signal.method === DELETE && { ...signal, method: 'delete' };
+        return own && this.isDeliverable(own) ? own : signal;
       },
     );
   }
@@ -50,14 +52,9 @@ export class SignalSender {
   }
 
   /** Signals the grain's own `delete` method if it has one, and otherwise has its state cleared. */
-  async delete(target: GrainId, options: SignalOptions | undefined): Promise<void> {
-    await this.hub.persist(
-      this.hub.callDeadline(),
-      () => 'deleting a state',
-      () => this.requireGrain(target.type),
-    );
-    const method = this.isDeliverable({ ...target, method: 'delete' }) ? 'delete' : DELETE;
-    return this.postbox.send(this.prepare(target, method, [], options), 0, options?.transaction);
+  async delete(target: GrainId, args: unknown[], options: SignalOptions | undefined): Promise<void> {
+    const signal = this.prepare(target, DELETE, args, options);
+    return this.postbox.send(signal, signal.encodedArgs.length, options?.transaction);
   }
 
   /** Makes the signal part of the sender's running turn. */

@@ -22,8 +22,8 @@ export interface Dialect {
   readonly now: string;
   /** A join that reads its left side first. */
   readonly orderedJoin: string;
-  /** Ends a query that must see what has committed since its transaction began. */
-  readonly latestRows: string;
+  /** A statement, if one is needed, after which the next query sees what open transactions have written. */
+  readonly readUncommitted: string;
   literal(cell: Cell): string;
   useIndex(name: string): string;
   /** A statement, or several, that runs the update and aborts the transaction unless it changed one row. */

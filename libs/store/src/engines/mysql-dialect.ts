@@ -6,7 +6,7 @@ const NEEDS_HEX = /[^\x20-\x26\x28-\x5b\x5d-\x7e]/;
 export const mysqlDialect: Dialect = {
   now: "(TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6)) DIV 1000)",
   orderedJoin: 'STRAIGHT_JOIN',
-  latestRows: 'LOCK IN SHARE MODE',
+  readUncommitted: 'SET TRANSACTION ISOLATION LEVEL READ UNCOMMITTED;',
 
   literal(cell) {
     if (cell === null || typeof cell === 'number') return String(cell);

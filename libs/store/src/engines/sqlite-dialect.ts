@@ -3,7 +3,7 @@ import { type Dialect, hexLiteral } from './engine';
 export const sqliteDialect: Dialect = {
   now: "CAST(unixepoch('subsec') * 1000 AS INTEGER)",
   orderedJoin: 'CROSS JOIN',
-  latestRows: '',
+  readUncommitted: '',
 
   literal: (cell) => (cell === null || typeof cell === 'number' ? String(cell) : hexLiteral(cell)),
 

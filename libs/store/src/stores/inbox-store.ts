@@ -2,6 +2,7 @@ import { Batcher, type Clock, type GrainId, grainPath, groupBy } from '@granary/
 import type { Database } from '../database';
 import type { Change } from '../schema/table';
 import { inbox, type InboxRow, messageIds } from '../schema/tables';
+import { FINAL_STATUSES } from './instance-store';
 import { batchedLookup, isOneOf, KEYS_PER_QUERY } from './lookup';
 
 const PAGE_ROWS = 1000;
@@ -57,6 +58,17 @@ export class InboxStore {
     return this.database.find(inbox, sql`${condition} ORDER BY id LIMIT ${limit}`);
   }
 
+  /** Of the messages to instances of these types, those that need no code: terminations, and what nobody is left to read. */
+  needingNoCode(types: readonly string[], limit: number): Promise<InboxRow[]> {
+    const { sql, hub } = this.database;
+    const isLive = sql`EXISTS (SELECT 1 FROM granary_instances i WHERE i.hub = ${hub} AND i.id = granary_inbox.\`key\`
+      AND i.type = granary_inbox.type AND i.status NOT IN (${FINAL_STATUSES}))`;
+    const isStarting = sql`EXISTS (SELECT 1 FROM granary_inbox s WHERE s.hub = ${hub} AND s.type = granary_inbox.type
+      AND s.\`key\` = granary_inbox.\`key\` AND s.method = ${'start'})`;
+    const condition = sql`type IN (${types}) AND (method = ${'terminate'} OR NOT (${isLive} OR ${isStarting}))`;
+    return this.database.find(inbox, sql`${condition} ORDER BY type, \`key\`, due_at, id LIMIT ${limit}`, BY_GRAIN);
+  }
+
   async hasSeen(messageId: string): Promise<boolean> {
     return (await this.findMessageId({ id: messageId })) !== undefined;
   }
@@ -78,11 +90,11 @@ export class InboxStore {
   }
 }
 
-/** Merges scheduled messages, by their due time, into the immediate ones, which keep their order. */
+/** Merges scheduled messages, by their due time, into the immediate ones, which keep their order. A lock holder's stay first. */
 function inOrderOfArrival(rows: InboxRow[]): InboxRow[] {
   let latest = 0;
   return rows
-    .map((row) => ({ row, arrival: row.dueAt > 0 ? row.dueAt : (latest = Math.max(latest, row.sentAt)) }))
+    .map((row) => ({ row, arrival: row.dueAt === 0 ? (latest = Math.max(latest, row.sentAt)) : row.dueAt }))
     .sort((a, b) => a.arrival - b.arrival)
     .map(({ row }) => row);
 }

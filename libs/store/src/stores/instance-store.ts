@@ -1,4 +1,4 @@
-import { type Database, Sql } from '../database';
+import type { Database, Sql } from '../database';
 import type { Change } from '../schema/table';
 import { histories, type HistoryRow, type InstanceRow, instances, type InstanceStatus } from '../schema/tables';
 import { batchedLookup } from './lookup';
@@ -37,18 +37,15 @@ const deleteHistory = histories.deleteWhere(['run']);
 
 export class InstanceStore {
   readonly find: (key: { id: string }) => Promise<InstanceRow | undefined>;
+  /** A write to a row that an app's open transaction holds would keep the whole commit pipeline waiting. */
+  readonly findUncommitted: (key: { id: string }) => Promise<InstanceRow | undefined>;
 
   constructor(readonly database: Database) {
-    this.find = batchedLookup(
-      ({ id }: { id: string }) => id,
-      (keys) => database.find(instances, database.sql`id IN (${keys.map(({ id }) => id)})`),
-    );
-  }
-
-  /** Sees past the snapshot of a caller's transaction. */
-  async findLatest(id: string): Promise<InstanceRow | undefined> {
-    const { database } = this;
-    return (await database.find(instances, database.sql`id = ${id} ${new Sql(database.dialect.latestRows)}`))[0];
+    const identify = ({ id }: { id: string }): string => id;
+    const query = (keys: { id: string }[]): Sql =>
+      database.selection(instances, database.sql`id IN (${keys.map(identify)})`);
+    this.find = batchedLookup(identify, (keys) => database.select(instances, query(keys)));
+    this.findUncommitted = batchedLookup(identify, (keys) => database.selectUncommitted(instances, query(keys)));
   }
 
   /** Oldest first, or by id if there is a prefix. Either way it reads only what it gives, and what it must filter out. */
@@ -98,11 +95,18 @@ export class InstanceStore {
   /** Changes that remove the instances, with all that they hold. */
   async removal(rows: readonly InstanceRow[]): Promise<Change[]> {
     const changes = await this.historyRemoval(rows.map(({ run }) => run));
-    for (const row of rows) {
-      changes.push(deleteInstance(row));
-      for (const value of [row.input, row.output, row.customStatus]) discardValue(value, changes);
-    }
+    for (const row of rows) removeRow(row, changes);
     return changes;
+  }
+
+  /** The rows of a history, without the events that they hold themselves. */
+  outline(run: string): Promise<HistoryRow[]> {
+    const { sql, hub } = this.database;
+    const events = sql`CASE WHEN substr(events, 1, 1) = ${REFERENCE_MARK} THEN events ELSE ${'[]'} END`;
+    return this.database.select(
+      histories,
+      sql`SELECT run, seq, ${events} AS events FROM granary_histories WHERE hub = ${hub} AND run = ${run}`,
+    );
   }
 
   async historyRemoval(runs: string[]): Promise<Change[]> {
@@ -112,4 +116,17 @@ export class InstanceStore {
     for (const { events } of await database.find(histories, inPieces)) discardValue(events, changes);
     return changes;
   }
+}
+
+/** As `removal`, for an app's transaction. There, deleting a range would also lock the gap in which new histories go. */
+export function removalByKeys(row: InstanceRow, outline: readonly HistoryRow[]): Change[] {
+  const changes = outline.map((historyRow) => histories.delete(historyRow));
+  for (const { events } of outline) discardValue(events, changes);
+  removeRow(row, changes);
+  return changes;
+}
+
+function removeRow(row: InstanceRow, changes: Change[]): void {
+  changes.push(deleteInstance(row));
+  for (const value of [row.input, row.output, row.customStatus]) discardValue(value, changes);
 }
