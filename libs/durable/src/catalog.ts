@@ -37,11 +37,15 @@ export class Catalog {
     const { map } = this.hub.directory;
     if (map !== this.readFrom) {
       const isHosted = (type: string): number => Number(map.candidatesFor(type).length > 0);
-      const types = map.data.types.map(({ type }) => type).filter((type) => type.includes('@'));
+      const types = map.data.types.map(({ type }) => type).filter(isOrchestratorType);
       types.sort((a, b) => isHosted(b) - isHosted(a) || naturalOrder(b, a));
       this.byName = groupBy(types, (type) => orchestratorOfType(type).name);
       this.readFrom = map;
     }
     return this.byName.get(name) ?? [];
   }
+}
+
+export function isOrchestratorType(type: string): boolean {
+  return type.includes('@');
 }

@@ -10,6 +10,7 @@ import { Control } from './client/control';
 import { DurableClient } from './client/durable-client';
 import { EntityReader } from './client/entity-reader';
 import { InstanceReader } from './client/instance-reader';
+import { Orphans } from './client/orphans';
 import { serveOrchestrations } from './client/public-orchestrations';
 import { Purger } from './client/purger';
 import { Starter } from './client/starter';
@@ -35,6 +36,7 @@ export class DurableRuntime {
   /** These two need the database. */
   readonly store?: InstanceStore;
   readonly orchestrations?: Orchestrations;
+  private readonly orphans?: Orphans;
   private readonly notify: (type: string, key: string, instance: GrainId) => void;
 
   constructor(
@@ -45,6 +47,7 @@ export class DurableRuntime {
     const hub = (this.hub = grains.hub);
     this.store = hub.silo && new InstanceStore(hub.silo.database);
     this.orchestrations = hub.silo && new Orchestrations(this, hub.silo, definitions.orchestrators);
+    this.orphans = hub.silo && new Orphans(this, hub.silo);
     this.catalog = new Catalog(hub);
     this.dispatcher = new Dispatcher(hub, definitions.activities, () => this.orchestrations?.sweepSoon());
     this.starter = new Starter(this);
@@ -67,12 +70,18 @@ export class DurableRuntime {
     if (orchestrators.length + activities.length > 0) this.dispatcher.start();
     this.orchestrations?.start();
     this.purger.retention?.start();
+    this.orphans?.chore.start();
     if (!this.hub.silo) return;
     const client = new DurableClient(() => this);
     this.hub.publicServer.serve('orchestration', 'orchestrations', (request) => serveOrchestrations(request, client));
   }
 
   async stop(): Promise<void> {
-    await Promise.all([this.orchestrations?.stop(), this.purger.retention?.stop(), this.dispatcher.stop()]);
+    await Promise.all([
+      this.orchestrations?.stop(),
+      this.purger.retention?.stop(),
+      this.orphans?.chore.stop(),
+      this.dispatcher.stop(),
+    ]);
   }
 }
