@@ -61,10 +61,11 @@ describe('an activity in a foreign worker', () => {
       const failure = headers();
       failure.set('Nats-Service-Error', 'it went wrong');
       failure.set('Nats-Service-Error-Code', dataOf(request));
-      request.respond('', { headers: failure });
+      request.respond(dataOf(request) === '400' ? '{"error":{"code":"NO_USER"}}' : '', { headers: failure });
     });
-    for (const status of ['500', '429', '400'])
+    for (const status of ['500', '429'])
       expect(await causeOf(call(client, 'mail.send', status, { retry }))).toMatchObject({ message: 'it went wrong' });
+    expect(await causeOf(call(client, 'mail.send', '400', { retry }))).toMatchObject({ code: 'NO_USER' });
     const header = (name: string) => requests.map((request) => request.headers!.get(`Granary-${name}`));
     expect(header('Attempt')).toEqual(['1', '2', '1', '2', '1']);
     const keys = header('Idempotency-Key');

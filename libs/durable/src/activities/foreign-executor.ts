@@ -107,7 +107,7 @@ export class ForeignExecutor implements Executor {
     this.hasEverAnswered = true;
     const failure = failureIn(reply);
     if (failure !== undefined) {
-      const { code, nonRetryable } = Object(failure) as Record<string, unknown>;
+      const { code, nonRetryable } = Object(errorInBody(reply) ?? failure) as Record<string, unknown>;
       const isFinal = nonRetryable === true || /^4(?!08|29)\d\d$/.test(reply.header(ERROR_CODE_HEADER) ?? '');
       return { error: errors.encode({ message: messageOf(failure), code }), isFinal };
     }
@@ -122,6 +122,15 @@ export class ForeignExecutor implements Executor {
       const message = `The worker's reply for ${name} is not a JSON value: ${messageOf(error)}`;
       return { error: errors.encode(new GranaryError('GRANARY_INVALID_VALUE', message)), isFinal: true };
     }
+  }
+}
+
+/** The body that may come with the error headers, in the form that Granary itself answers in. */
+function errorInBody({ data }: Message): unknown {
+  try {
+    return (JSON.parse(utf8.decode(data)) as { error?: unknown }).error;
+  } catch {
+    return undefined;
   }
 }
 
