@@ -1,10 +1,11 @@
 import type { ChildProcess } from 'node:child_process';
 import { join } from 'node:path';
 import type { GranaryOptions } from 'nestjs-granary';
+import { ROOT } from '../../tools/root';
 import { Sandbox } from '../../tools/servers';
 import { eventually } from './eventually';
 
-const FIXTURES = join(__dirname, '../../dist/test/fixtures');
+const FIXTURES = join(ROOT, 'dist/test/fixtures');
 
 /** A compiled fixture in a process of its own. See `runSilo`. */
 export class SiloProcess {

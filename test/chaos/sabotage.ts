@@ -1,0 +1,36 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { ignore } from '@granary/core';
+import { type Change, CommitPipeline, inbox } from '@granary/store';
+import { mysqlDialect } from '../../libs/store/src/engines/mysql-dialect';
+import { MysqlEngine } from '../../libs/store/src/engines/mysql-engine';
+
+const { commit } = CommitPipeline.prototype;
+
+/** Each takes one safeguard out of a silo, to show that the checkers notice. */
+export const SABOTAGES = {
+  fence(): void {
+    mysqlDialect.updateOrAbort = (table, column, value, row) => `UPDATE ${table} SET ${column} = ${value} WHERE ${row}`;
+    MysqlEngine.prototype.evictWriter = () => Promise.resolve();
+  },
+
+  'atomic-removal'(): void {
+    CommitPipeline.prototype.commit = async function (changes, sequence) {
+      const isRemoval = ({ operation }: Change): boolean => operation === inbox.deletion;
+      await commit.call(
+        this,
+        changes.filter((change) => !isRemoval(change)),
+        sequence,
+      );
+      if (changes.some(isRemoval)) await sleep(200).then(() => commit.call(this, changes.filter(isRemoval)));
+    };
+  },
+
+  'wait-for-durability'(): void {
+    CommitPipeline.prototype.commit = function (changes, sequence) {
+      const committed = commit.call(this, changes, sequence);
+      return sequence ? Promise.resolve(void committed.catch(ignore)) : committed;
+    };
+  },
+};
+
+export type Sabotage = keyof typeof SABOTAGES;
