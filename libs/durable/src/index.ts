@@ -48,5 +48,6 @@ export {
 export type { Orchestration, Task, TimerTask } from './api/task';
 export type { WaitOptions } from './client/completion';
 export { DurableClient } from './client/durable-client';
+export { DurableAccess } from './durable-access';
 export { type DurableDefinitions, DurableRuntime } from './durable-runtime';
 export type { OrchestratorDefinition } from './hosting/orchestrator-host';

@@ -1,4 +1,4 @@
-import { DurableClient } from '@granary/durable';
+import { DurableAccess, DurableClient } from '@granary/durable';
 import { FailedSignals, type GrainLink, Grains } from '@granary/grains';
 import { Reminders } from '@granary/reminders';
 import { type DynamicModule, type FactoryProvider, Module, type Type } from '@nestjs/common';
@@ -35,6 +35,7 @@ const providers = [
     (lifecycle) =>
       new DurableClient(() => lifecycle.runtime?.durable ?? lifecycle.started().then(({ durable }) => durable)),
   ),
+  facade(DurableAccess, (lifecycle) => new DurableAccess(async () => (await lifecycle.started()).durable)),
   facade(Reminders, (lifecycle) => new Reminders(async () => (await lifecycle.started()).reminders)),
   facade(FailedSignals, (lifecycle) => new FailedSignals(async () => (await lifecycle.started()).grains.failedSignals)),
 ];

@@ -3,6 +3,6 @@ export { LocalBroker } from './brokers/local-broker';
 export { NatsBroker, type NatsOptions } from './brokers/nats-broker';
 export { Messenger } from './messaging/messenger';
 export { ERROR_CODE_HEADER, failureIn, wrapRequest } from './public/nest-envelope';
-export { PublicRequest } from './public/public-request';
+export { parseJson, PublicRequest } from './public/public-request';
 export { PublicServer } from './public/public-server';
 export { decodeToken, encodeToken, MAX_SUBJECT_BYTES, Subjects } from './subjects';

@@ -45,7 +45,7 @@ export class PublicRequest {
   }
 }
 
-function parseJson(data: Uint8Array): unknown {
+export function parseJson(data: Uint8Array): unknown {
   let text: string, json: unknown;
   try {
     text = utf8.decode(data);

@@ -1,0 +1,36 @@
+import { ConfigurableModuleBuilder, Module } from '@nestjs/common';
+import { Access } from './access';
+import { DurableHttp } from './durable-http';
+import { HttpMount } from './http-mount';
+import { InstanceReplies } from './instance-replies';
+import { Links } from './links';
+import { ManagementApi } from './management-api';
+import { type GranaryHttpOptions, HttpSettings, toSettings } from './options';
+import { EntityRoutes } from './routes/entity-routes';
+import { InstanceRoutes } from './routes/instance-routes';
+import { StartRoutes } from './routes/start-routes';
+
+const { ConfigurableModuleClass, MODULE_OPTIONS_TOKEN } = new ConfigurableModuleBuilder<GranaryHttpOptions>({
+  moduleName: 'GranaryHttp',
+})
+  .setClassMethodName('forRoot')
+  .setExtras({}, (definition) => ({ ...definition, global: true }))
+  .build();
+
+/** Serves the Durable Functions management API and `/granary/health`. Import it once, beside `GranaryModule`. */
+@Module({
+  providers: [
+    { provide: HttpSettings, useFactory: toSettings, inject: [{ token: MODULE_OPTIONS_TOKEN, optional: true }] },
+    Access,
+    Links,
+    InstanceReplies,
+    StartRoutes,
+    InstanceRoutes,
+    EntityRoutes,
+    ManagementApi,
+    HttpMount,
+    DurableHttp,
+  ],
+  exports: [DurableHttp],
+})
+export class GranaryHttpModule extends ConfigurableModuleClass {}
