@@ -36,7 +36,10 @@ export class EventTimeoutError extends GranaryError {
   }
 }
 
-/** Thrown into an orchestrator by `cancel`. If it comes back out, the instance ends as Canceled. */
+/**
+ * Thrown into an orchestrator and its forks by `cancel`, once in a run. If it comes back out, the instance ends as
+ * Canceled when those forks have ended too.
+ */
 export class OrchestrationCanceledError extends GranaryError {
   override readonly name = 'OrchestrationCanceledError';
 

@@ -17,10 +17,13 @@ export type OrchestratorRef = OrchestratorClass | string;
 
 type RunOf<O> = O extends abstract new (...args: never[]) => { run: infer Run } ? Run : never;
 
+/** Code that declares no input is given none. */
+type FirstOf<Args extends unknown[]> = Args extends [] ? undefined : Args[0];
+
 export type InputOf<O> = O extends string
   ? unknown
-  : RunOf<O> extends (ctx: never, input: infer Input) => unknown
-    ? Input
+  : RunOf<O> extends (ctx: never, ...rest: infer Rest) => unknown
+    ? FirstOf<Rest>
     : never;
 
 export type OutputOf<O> = O extends string
@@ -38,13 +41,15 @@ export type InputThen<Input, Rest extends unknown[]> = undefined extends Input
 export type Activities<T> = {
   readonly [
     Key in keyof T as T[Key] extends (input: never, ctx: ActivityContext) => unknown ? Key : never
-  ]: T[Key] extends (input: infer Input, ctx: ActivityContext) => infer Result
-    ? (...input: InputThen<Input, []>) => Task<Awaited<Result>>
+  ]: T[Key] extends (...args: infer Args) => infer Result
+    ? (...input: InputThen<FirstOf<Args>, []>) => Task<Awaited<Result>>
     : never;
 };
 
-/** A grain's methods, each as a function that gives `Task`s of its result, or nothing for a signal. */
-export type Entity<T> = {
+declare const ENTITY: unique symbol;
+
+/** A grain's methods, each as a function that gives a `Task` of its result. */
+export type Entity<T> = { readonly [ENTITY]: true } & {
   readonly [Key in keyof GrainReference<T>]: GrainReference<T>[Key] extends (
     ...args: infer Args
   ) => Promise<infer Result>
@@ -78,7 +83,7 @@ export interface ChildOptions {
 }
 
 export interface EventWaitOptions<T> {
-  /** Counts from the creation of the task. It throws `EventTimeoutError`, unless `default` is given. */
+  /** Counts from the creation of the task, and an event that comes by then is in time. It throws `EventTimeoutError`, unless `default` is given. */
   timeout?: DueTime;
   default?: T;
 }

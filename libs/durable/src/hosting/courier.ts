@@ -3,7 +3,7 @@ import { type Letter, LOCK, replyTo } from '@granary/grains';
 import { isFinished } from '@granary/store';
 import { orchestratorOfType, typeOfOrchestrator } from '../api/names';
 import type { DurableRuntime } from '../durable-runtime';
-import type { ChildStep, EntityStep, SendStep, Step } from '../replay/events';
+import { type ChildStep, describeStep, type EntityStep, type SendStep, type Step } from '../replay/events';
 import type { OpenStep } from '../replay/ledger';
 import type { Episode } from './episode';
 import { parentOf } from './instance-rows';
@@ -14,6 +14,8 @@ const SENT_KINDS = new Set<Step['kind']>(['child', 'entity', 'signal', 'lock', '
 /** Writes the letters that an episode's steps and its end call for. They commit with the episode. */
 export class Courier {
   private readonly self: GrainId;
+  /** The children that this episode starts, by id. */
+  private readonly started = new Map<string, GrainId>();
 
   constructor(
     private readonly runtime: DurableRuntime,
@@ -35,6 +37,9 @@ export class Courier {
         if (letter) letters.push(letter);
       } catch (error) {
         if (!open || isPassing(error)) throw error;
+        // No code is left to hear of it, or none need be waiting.
+        if (this.episode.ending || (step.kind === 'child' && step.detached))
+          log.error(`The instance ${quote(this.self.key)} could not start ${describeStep(step)}: ${oneLine(error)}`);
         this.episode.fail(open.token, { error: this.runtime.hub.errors.encode(error), isFinal: true });
       }
     }
@@ -45,9 +50,10 @@ export class Courier {
     const { run, letters, ending, row, isDisowned } = this.episode;
     for (const { step, token } of run.ledger.open.values()) {
       if (step.kind !== 'child' || step.detached) continue;
-      letters.push(
-        letterTo(addressOf(step), { kind: 'terminate', reason: 'Its parent has ended.', parentToken: token }),
-      );
+      // Nobody would ever take a letter to an orchestrator that the hub does not know.
+      const type = this.runtime.catalog.knownTypeOf(step);
+      const order = { kind: 'terminate', reason: 'Its parent has ended.', parentToken: token } as const;
+      if (type) letters.push(letterTo({ type, key: step.instanceId }, order));
     }
     for (const { step } of run.ledger.locks.values()) letters.push(unlocking(step));
     const parent = parentOf(row);
@@ -61,6 +67,7 @@ export class Courier {
     switch (step.kind) {
       case 'child':
         step.version = orchestratorOfType(await this.runtime.catalog.typeOf(step)).version;
+        this.started.set(step.instanceId, addressOf(step));
         return letterTo(addressOf(step), {
           kind: 'start',
           input: step.input,
@@ -105,10 +112,13 @@ export class Courier {
 
   private async event({ instanceId, name, input: value }: SendStep): Promise<Letter | undefined> {
     const message = { kind: 'event', name, value } as const;
-    if (instanceId === this.self.key) return letterTo(this.self, message);
+    if (instanceId === this.self.key) return letterTo(this.self, { ...message, birth: this.episode.row.birth });
+    // A child that has just been started is still a letter, and this one follows it.
+    const child = this.started.get(instanceId);
+    if (child) return letterTo(child, message);
     const row = await this.runtime.store!.find({ id: instanceId });
     if (row && !isFinished(row)) return letterTo({ type: row.type, key: instanceId }, { ...message, birth: row.birth });
-    // A child that has just been started is still a letter, and this one follows it.
+    // So may be the child of an earlier episode.
     for (const { step } of this.episode.run.ledger.open.values()) {
       if (step.kind === 'child' && step.instanceId === instanceId) return letterTo(addressOf(step), message);
     }

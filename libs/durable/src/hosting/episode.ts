@@ -38,9 +38,11 @@ export class Episode {
     if (!this.ending) inBlankContext(() => this.run.record({ ...occurrence, at: this.now }, this.events));
   }
 
-  /** Ends the instance without asking its code. */
+  /** Ends the instance without asking its code. Only a termination also stops a run that is about to continue. */
   abort(status: 'Failed' | 'Terminated', error: Error): void {
-    if (!this.ending) this.forcedEnding = { status, output: this.errors.encode(error) };
+    const { ending } = this;
+    if (ending && !(ending.status === 'ContinuedAsNew' && status === 'Terminated')) return;
+    this.forcedEnding = { status, output: this.errors.encode(error) };
   }
 
   /** The first result of a step counts, whichever attempt it comes from. */
@@ -69,23 +71,30 @@ export class Episode {
   receive(messages: readonly Received[], completeAt: number | undefined): number {
     let taken = 0;
     for (const [row, body] of messages) {
-      this.fireTimers(row.sentAt);
-      if (this.ending) break;
+      if (!this.fireTimers(row.sentAt) || this.ending) break;
       this.take(JSON.parse(body) as InstanceMessage);
       this.changes.push(...removalOf(row));
       taken++;
     }
+    if (taken === 0) this.heedTermination(messages);
     if (completeAt !== undefined) this.fireTimers(completeAt);
     return taken;
   }
 
-  private fireTimers(until: number): void {
+  /** Code that is always busy, or continues as new at once, would never get to it. */
+  private heedTermination(messages: readonly Received[]): void {
+    for (const [{ method }, body] of messages) if (method === 'terminate') this.obey(JSON.parse(body) as Order);
+  }
+
+  /** Tells whether it has got through them. */
+  private fireTimers(until: number): boolean {
     const { ledger } = this.run;
     for (let open: OpenStep | undefined; !this.ending && (open = ledger.firstDue(Math.min(until, this.now)));) {
-      if (this.timersFired++ >= MAX_TIMERS) return;
+      if (this.timersFired++ >= MAX_TIMERS) return false;
       const isTimer = open.step.kind === 'timer' || open.step.kind === 'wait';
       this.record({ type: isTimer ? 'Completed' : 'Retried', id: open.id });
     }
+    return true;
   }
 
   private take(message: InstanceMessage): void {
@@ -111,7 +120,7 @@ export class Episode {
       case 'resume':
         return isSuspended ? this.record({ type: 'Resumed', reason: order.reason }) : undefined;
       case 'terminate':
-        this.isDisowned = parentToken !== undefined;
+        this.isDisowned ||= parentToken !== undefined;
         return this.abort(
           'Terminated',
           Object.assign(new GranaryError('GRANARY_TERMINATED', order.reason), { stack: undefined }),

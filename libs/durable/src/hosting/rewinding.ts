@@ -19,16 +19,13 @@ export async function rewinding({ hub, store }: DurableRuntime, row: InstanceRow
   const changes = await store!.removal([row]);
   log.append(events, changes);
   // It shares no pieces with the old row, which a purge may be removing at this moment.
-  const copy = async (value: string): Promise<string> => storeValue(await loadValue(value, store!.database), changes);
-  const values = {
-    input: await copy(row.input),
-    customStatus: row.customStatus && (await copy(row.customStatus)),
-    output: null,
-  };
+  const input = storeValue(await loadValue(row.input, store!.database), changes);
   changes.push(
     instances.insert({
       ...row,
-      ...values,
+      input,
+      customStatus: null,
+      output: null,
       run: log.run,
       status: 'Running',
       dueAt: now,

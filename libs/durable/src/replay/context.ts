@@ -162,12 +162,13 @@ export class ExecutionContext implements api.OrchestrationContext {
       'default' in options ? wait.succeed(options.default) : wait.fail(new EventTimeoutError(name));
     const id = execution.command(
       { kind: 'wait', name: names.parseEventName(name), dueAt },
-      dueAt === undefined ? undefined : timeOut,
+      dueAt === undefined ? undefined : () => execution.events.expire(wait),
     );
-    const wait: WaitTask = new WaitTask(name, execution.events, (value) => {
+    const take = (value: string): void => {
       wait.succeed(execution.program.values.decode(value));
       execution.drop(id);
-    });
+    };
+    const wait: WaitTask = new WaitTask(name, execution.events, take, timeOut);
     return wait as Task<T>;
   }
 

@@ -16,10 +16,14 @@ interface Topic {
 }
 
 export class WaitTask extends BaseTask {
+  /** Once its timeout has passed: the number of events that had been raised by then. */
+  raisedInTime?: number;
+
   constructor(
     readonly name: string,
     private readonly buffer: EventBuffer,
     readonly take: (value: string) => void,
+    readonly timeOut: () => void,
   ) {
     super();
   }
@@ -34,6 +38,8 @@ export class EventBuffer {
   private readonly topics = new Map<string, Topic>();
   /** Those that have both an event and a wait. */
   private readonly matched = new Set<Topic>();
+  /** The waits that are being yielded on after their timeout. */
+  private readonly overdue = new Set<WaitTask>();
   private count = 0;
 
   get unconsumed(): RaisedEvent[] {
@@ -47,10 +53,23 @@ export class EventBuffer {
 
   setListening(wait: WaitTask, isListening: boolean): void {
     this.change(wait.name, ({ waits }) => (isListening ? waits.add(wait) : waits.delete(wait)));
+    if (isListening && wait.raisedInTime !== undefined) this.overdue.add(wait);
+    else this.overdue.delete(wait);
   }
 
-  /** Hands the oldest event that is wanted to its wait. Tells whether there was one. */
+  /** An event that has come in time still counts, if the wait is yielded on only later. */
+  expire(wait: WaitTask): void {
+    wait.raisedInTime = this.count;
+    if (!this.hasTimelyEvent(wait)) wait.timeOut();
+  }
+
+  /** Completes one wait: with the oldest event that is wanted, or by its timeout. Tells whether there was one. */
   deliverOne(): boolean {
+    for (const wait of this.overdue) {
+      if (this.hasTimelyEvent(wait)) continue;
+      wait.timeOut();
+      return true;
+    }
     let oldest: Topic | undefined;
     for (const topic of this.matched) {
       if (!oldest || topic.events.peekFront()!.order < oldest.events.peekFront()!.order) oldest = topic;
@@ -59,6 +78,10 @@ export class EventBuffer {
     const [wait] = oldest.waits;
     wait!.take(oldest.events.shift()!.value);
     return true;
+  }
+
+  private hasTimelyEvent({ name, raisedInTime }: WaitTask): boolean {
+    return (this.topics.get(name.toLowerCase())?.events.peekFront()?.order ?? Infinity) < raisedInTime!;
   }
 
   private change(name: string, edit: (topic: Topic) => unknown): void {

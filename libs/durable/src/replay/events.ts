@@ -62,7 +62,8 @@ export type Input =
   /** All ids of the run derive from the seed. */
   | { readonly type: 'Started'; readonly seed: string }
   | { readonly type: 'Completed'; readonly id: number; readonly value?: string }
-  | { readonly type: 'Failed'; readonly id: number; readonly error: string }
+  /** A step that `mayHaveRun` is never sent again. */
+  | { readonly type: 'Failed'; readonly id: number; readonly error: string; readonly mayHaveRun?: true }
   | { readonly type: 'EventRaised'; readonly name: string; readonly value: string }
   | { readonly type: 'CancelRequested'; readonly reason: string };
 

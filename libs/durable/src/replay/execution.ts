@@ -50,6 +50,8 @@ export class Execution implements Scheduler {
   private yields = 0;
   private readonly answerers = new Map<number, (answer: Answer) => void>();
   private readonly branches = new Set<Branch>();
+  /** Since the cancellation: the forks that it has interrupted, and that have not ended yet. */
+  private unwinding?: Set<Branch>;
   private readonly runnable = new Denque<Branch>();
   /** Tasks whose outcome would be lost if the code returned without yielding them. */
   private readonly owed = new Map<BaseTask, Step | undefined>();
@@ -60,6 +62,11 @@ export class Execution implements Scheduler {
     return this.nextId;
   }
 
+  /** A canceled orchestrator outlasts its forks, or their compensation would be cut off. */
+  private get isOver(): boolean {
+    return this.root?.isCompleted === true && !(this.unwinding?.size && wasCanceled(this.root));
+  }
+
   /** Runs the code until every branch waits. */
   feed(input: HistoryEvent & Input): void {
     if (this.ending) return this.carryOver(input);
@@ -67,9 +74,9 @@ export class Execution implements Scheduler {
     this.yields = 0;
     this.apply(input);
     do {
-      for (let branch; !this.root?.isCompleted && (branch = this.runnable.shift());) branch.resume();
-    } while (!this.root?.isCompleted && this.events.deliverOne());
-    if (this.root?.isCompleted) this.ending = this.endingOf(this.root);
+      for (let branch; !this.isOver && (branch = this.runnable.shift());) branch.resume();
+    } while (!this.isOver && this.events.deliverOne());
+    if (this.isOver) this.ending = this.endingOf(this.root!);
   }
 
   command(step: Step, onAnswer?: (answer: Answer) => void): number {
@@ -107,7 +114,9 @@ export class Execution implements Scheduler {
     this.owed.set(branch, standsFor);
     branch.listen(() => {
       this.branches.delete(branch);
-      if (branch.wasYielded || (!standsFor && !branch.isFaulted)) this.owed.delete(branch);
+      this.unwinding?.delete(branch);
+      const hasFailed = branch.isFaulted && !wasCanceled(branch);
+      if (branch.wasYielded || (!standsFor && !hasFailed)) this.owed.delete(branch);
     });
     branch.start();
     return branch;
@@ -131,14 +140,20 @@ export class Execution implements Scheduler {
       case 'EventRaised':
         return this.events.add(input);
       case 'CancelRequested':
-        // Forks get it too, or they would go on while the orchestrator compensates.
-        for (const branch of [...this.branches, this.root])
-          branch?.interrupt(new OrchestrationCanceledError(input.reason));
-        return;
+        return this.cancel(input.reason);
       default:
         this.answerers.get(input.id)?.(input);
         this.answerers.delete(input.id);
     }
+  }
+
+  /** Forks get it too, or they would go on while the orchestrator compensates. A repeat must not interrupt that. */
+  private cancel(reason: string): void {
+    if (this.unwinding) return;
+    this.unwinding = new Set(this.branches);
+    // Whoever waited for a fork stops waiting now, and would not hear that its compensation has failed.
+    for (const fork of this.branches) if (!this.owed.get(fork)) fork.wasYielded = false;
+    for (const branch of [...this.branches, this.root]) branch?.interrupt(new OrchestrationCanceledError(reason));
   }
 
   /** What came from outside while the instance was suspended may have queued up behind its end. */
@@ -156,6 +171,7 @@ export class Execution implements Scheduler {
   private endingOf(root: Branch): Ending {
     const { values, errors, name } = this.program;
     try {
+      if (!root.isFaulted || wasCanceled(root)) this.requireNoFailedFork();
       if (root.isFaulted) throw root.result;
       this.requireAllYielded();
       if (this.nextInput !== undefined)
@@ -171,16 +187,21 @@ export class Execution implements Scheduler {
     }
   }
 
+  private requireNoFailedFork(): void {
+    for (const [task, step] of this.owed) if (!step && task.isFaulted && !task.wasYielded) throw task.result;
+  }
+
   private requireAllYielded(): void {
     for (const [task, step] of this.owed) {
-      if (task.wasYielded) continue;
-      if (step) {
-        const message = `The orchestrator returned without yielding ${describeStep(step)}. Yield it, alone or through Task.all or Task.any.`;
-        throw new GranaryError('GRANARY_NOT_ALLOWED', message);
-      }
-      if (task.isFaulted) throw task.result;
+      if (!step || task.wasYielded) continue;
+      const message = `The orchestrator returned without yielding ${describeStep(step)}. Yield it, alone or through Task.all or Task.any.`;
+      throw new GranaryError('GRANARY_NOT_ALLOWED', message);
     }
   }
+}
+
+function wasCanceled({ isFaulted, result }: Branch): boolean {
+  return isFaulted && isGranaryError(result, 'GRANARY_CANCELED');
 }
 
 export function historyTooLong(limit: string): GranaryError {

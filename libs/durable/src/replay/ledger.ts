@@ -64,8 +64,7 @@ export class Ledger {
       case 'Failed':
         return this.close(event.id);
       case 'AttemptFailed':
-        this.open.get(event.id)!.attempt++;
-        return this.setDue(this.open.get(event.id)!, event.dueAt);
+        return this.awaitRetry(this.open.get(event.id)!, event.dueAt);
       case 'Retried':
         return this.setDue(this.open.get(event.id)!, undefined);
       case 'Redelivered':
@@ -95,6 +94,12 @@ export class Ledger {
     this.open.set(id, open);
     if (step.kind === 'activity') this.activeActivities++;
     if (dueAt !== undefined) this.setDue(open, dueAt);
+  }
+
+  private awaitRetry(open: OpenStep, dueAt: number): void {
+    open.attempt++;
+    open.isRewound = false;
+    this.setDue(open, dueAt);
   }
 
   /** A lock that is still granted after this finds no open step, and is given back. */

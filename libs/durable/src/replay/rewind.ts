@@ -30,7 +30,8 @@ export function rewound(
 
   const failed = new Set<number>();
   for (const event of history.slice(cut.index)) {
-    if (event.type === 'Failed' && ledger.open.has(event.id) && cut.isByFailure) failed.add(event.id);
+    if (event.type === 'Failed' && ledger.open.has(event.id) && cut.isByFailure && !event.mayHaveRun)
+      failed.add(event.id);
     else if (isInput(event) && (!('id' in event) || ledger.open.has(event.id))) {
       events.push(event);
       ledger.apply(event);
@@ -45,6 +46,7 @@ export function rewound(
         type: 'Failed',
         id,
         error: errors.encode(outcomeUnknown(describeStep(step), 'the instance failed before its answer')),
+        mayHaveRun: true,
         at,
       });
     }

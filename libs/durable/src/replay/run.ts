@@ -18,8 +18,9 @@ export class Run {
     return this.mismatch ? undefined : this.execution.ending;
   }
 
+  /** Unknown while the code is held, so that it is stored afresh after a rewind. */
   get customStatus(): string | undefined {
-    return this.mismatch ? undefined : this.execution.customStatus;
+    return this.mismatch || this.ledger.held ? undefined : this.execution.customStatus;
   }
 
   replay(event: HistoryEvent): void {
