@@ -1,5 +1,6 @@
 import { getOrCreate } from '@granary/core';
 import Denque from 'denque';
+import { Heap } from 'heap-js';
 import { BaseTask } from './tasks';
 
 export interface RaisedEvent {
@@ -36,8 +37,8 @@ export class WaitTask extends BaseTask {
 /** Keeps external events until a wait is being yielded on. So a wait that has lost a race swallows nothing. */
 export class EventBuffer {
   private readonly topics = new Map<string, Topic>();
-  /** Those that have both an event and a wait. */
-  private readonly matched = new Set<Topic>();
+  /** The first events of topics that have a wait. One that has been overtaken stays until it comes to the top. */
+  private wanted?: Heap<{ order: number; topic: Topic }>;
   /** The waits that are being yielded on after their timeout. */
   private readonly overdue = new Set<WaitTask>();
   private count = 0;
@@ -70,14 +71,14 @@ export class EventBuffer {
       wait.timeOut();
       return true;
     }
-    let oldest: Topic | undefined;
-    for (const topic of this.matched) {
-      if (!oldest || topic.events.peekFront()!.order < oldest.events.peekFront()!.order) oldest = topic;
+    for (let next; (next = this.wanted?.pop());) {
+      const { events, waits } = next.topic;
+      const [wait] = waits;
+      if (!wait || events.peekFront()?.order !== next.order) continue;
+      wait.take(events.shift()!.value);
+      return true;
     }
-    if (!oldest) return false;
-    const [wait] = oldest.waits;
-    wait!.take(oldest.events.shift()!.value);
-    return true;
+    return false;
   }
 
   private hasTimelyEvent({ name, raisedInTime }: WaitTask): boolean {
@@ -91,8 +92,9 @@ export class EventBuffer {
       waits: new Set<WaitTask>(),
     }));
     edit(topic);
-    if (topic.events.length > 0 && topic.waits.size > 0) this.matched.add(topic);
-    else this.matched.delete(topic);
+    const first = topic.events.peekFront();
+    if (first && topic.waits.size > 0)
+      (this.wanted ??= new Heap((a, b) => a.order - b.order)).push({ order: first.order, topic });
     if (topic.events.length === 0 && topic.waits.size === 0) this.topics.delete(key);
   }
 }
