@@ -1,5 +1,5 @@
-import { Batcher, type Clock, type GrainId, grainPath, groupBy } from '@granary/core';
-import type { Database } from '../database';
+import { Batcher, type Clock, Declined, type GrainId, grainPath, groupBy } from '@granary/core';
+import type { Database, Sql } from '../database';
 import type { Change } from '../schema/table';
 import { inbox, type InboxRow, messageIds } from '../schema/tables';
 import { FINAL_STATUSES } from './instance-store';
@@ -24,15 +24,17 @@ export interface InboxPage {
 export class InboxStore {
   private readonly reads = new Batcher((grains: GrainId[]) => this.readDue(grains), KEYS_PER_QUERY);
   private readonly findMessageId: (key: { id: string }) => Promise<unknown>;
+  private readonly findUncommittedId: (key: { id: string }) => Promise<unknown>;
 
   constructor(
     private readonly database: Database,
     private readonly clock: Clock,
   ) {
-    this.findMessageId = batchedLookup(
-      ({ id }: { id: string }) => id,
-      (keys) => database.find(messageIds, database.sql`id IN (${keys.map(({ id }) => id)})`),
-    );
+    const identify = ({ id }: { id: string }): string => id;
+    const query = (keys: { id: string }[]): Sql =>
+      database.selection(messageIds, database.sql`id IN (${keys.map(identify)})`);
+    this.findMessageId = batchedLookup(identify, (keys) => database.select(messageIds, query(keys)));
+    this.findUncommittedId = batchedLookup(identify, (keys) => database.selectUncommitted(messageIds, query(keys)));
   }
 
   /** The start of what is due for a grain. Ids become visible out of order, so no cursor is kept. */
@@ -69,8 +71,11 @@ export class InboxStore {
     return this.database.find(inbox, sql`${condition} ORDER BY type, \`key\`, due_at, id LIMIT ${limit}`, BY_GRAIN);
   }
 
-  async hasSeen(messageId: string): Promise<boolean> {
-    return (await this.findMessageId({ id: messageId })) !== undefined;
+  /** Throws `Declined` while an open transaction has the id, since storing it again would keep the pipeline waiting. */
+  async hasSeen(id: string): Promise<boolean> {
+    if (!(await this.findUncommittedId({ id }))) return false;
+    if (await this.findMessageId({ id })) return true;
+    throw new Declined('a transaction that has sent a signal with the same id is still open');
   }
 
   /** Changes that forget some of the message ids whose window has closed. */
