@@ -1,0 +1,103 @@
+import { randomUUID } from 'node:crypto';
+import {
+  type Change,
+  finishedAt,
+  histories,
+  type InstanceRow,
+  instances,
+  InstanceStore,
+  loadValue,
+  NOT_DUE,
+  removalByKeys,
+  storeValue,
+} from '@granary/store';
+import { range } from '../support/range';
+import { ENGINES } from './test-store';
+
+function row(id: string, given: Partial<InstanceRow> = {}): InstanceRow {
+  const empty = { output: null, customStatus: null, parent: null, mismatch: null, blockedOn: null, timerAt: null };
+  const times = { dueAt: NOT_DUE, createdAt: 1, updatedAt: 1 };
+  return {
+    id,
+    type: 'a@',
+    part: 0,
+    birth: 'b',
+    run: randomUUID(),
+    status: 'Running',
+    input: '1',
+    eventCount: 0,
+    ...empty,
+    ...times,
+    ...given,
+  };
+}
+
+describe.each(ENGINES)('instances on %s', (_, open) => {
+  async function start(rows: InstanceRow[]) {
+    const { database, pipeline } = await open();
+    await pipeline.commit(rows.map((each) => instances.insert(each)));
+    return { database, pipeline, store: new InstanceStore(database) };
+  }
+
+  it('are found by their exact ids', async () => {
+    const rows = [row('a'), row('A'), row('a '), row('😀', { output: '"é"', timerAt: 5 })];
+    const { store } = await start(rows);
+    for (const find of [store.find, store.findUncommitted])
+      expect(await Promise.all([...rows, { id: 'b' }].map(find))).toEqual([...rows, undefined]);
+  });
+
+  it('are listed by time and id across statuses, from a cursor, or by id under a prefix', async () => {
+    const { store } = await start([
+      row('p2', { createdAt: 1, status: 'Failed' }),
+      row('p1', { createdAt: 2 }),
+      row('p😀', { createdAt: 2, status: 'Failed', type: 'b@' }),
+      row('q', { createdAt: 2 }),
+      row('p0', { createdAt: 3, status: 'Parked' }),
+    ]);
+    const ids = async (query: object) =>
+      (await store.list({ statuses: ['Running', 'Failed'], limit: 9, ...query })).map(({ id }) => id);
+    expect(await ids({ limit: 3 })).toEqual(['p2', 'p1', 'p😀']);
+    expect(await ids({ after: { createdAt: 2, id: 'p1' } })).toEqual(['p😀', 'q']);
+    expect(await ids({ types: ['a@'], createdFrom: 2, createdTo: 2 })).toEqual(['p1', 'q']);
+    expect(await ids({ idPrefix: 'p' })).toEqual(['p1', 'p2', 'p😀']);
+    expect(await ids({ idPrefix: 'p', after: { createdAt: 2, id: 'p1' }, limit: 1 })).toEqual(['p2']);
+    expect(await ids({ types: [] })).toEqual([]);
+  });
+
+  it('are found for retention by when they finished', async () => {
+    const finished = [30, 10, 20].map((at) => row(`at${at}`, { status: 'Completed', dueAt: finishedAt(at) }));
+    const { store } = await start([row('waiting'), row('due', { dueAt: 5 }), ...finished]);
+    expect((await store.finishedBefore(20, 9)).map(({ id }) => id)).toEqual(['at10', 'at20']);
+  });
+
+  it.each(['range', 'keys'])(
+    'keep a long history in order, and are removed by %s with all their pieces',
+    async (way) => {
+      const { store, pipeline, database } = await start([row('other')]);
+      const changes: Change[] = [];
+      const large = range(2).map(() => storeValue(JSON.stringify('x'.repeat(40_000)), changes));
+      const instance = row('x', { input: large[0] });
+      const history = range(1001).map((seq) => ({
+        run: instance.run,
+        seq,
+        events: seq === 700 ? large[1]! : `[${seq}]`,
+      }));
+      await pipeline.commit([...changes, instances.insert(instance), ...history.map((each) => histories.insert(each))]);
+      const read = [];
+      for await (const each of store.history(instance.run)) read.push(each);
+      expect(read).toEqual(history);
+
+      await pipeline.commit(
+        way === 'range' ? await store.removal([instance]) : removalByKeys(instance, await store.outline(instance.run)),
+      );
+      expect([await database.find(instances), await database.find(histories)]).toMatchObject([[{ id: 'other' }], []]);
+      for (const value of large) await expect(loadValue(value, database)).rejects.toThrow(/removed/);
+    },
+  );
+
+  it('are not removed in place of an earlier one with the same id', async () => {
+    const { store, pipeline } = await start([row('x')]);
+    await pipeline.commit(await store.removal([row('x')]));
+    expect(await store.find({ id: 'x' })).toBeDefined();
+  });
+});
