@@ -1,6 +1,7 @@
-# The example shop as a cluster. Write a password once, then start it:
+# The example shop as a cluster. Write a password and a key once, then start it:
 #
 #   [ -f .env ] || echo "MYSQL_PASSWORD=$(openssl rand -hex 16)" > .env
+#   grep -qs GRANARY_KEY .env || echo "GRANARY_KEY=$(openssl rand -hex 32)" >> .env
 #   docker compose up --build
 #
 # Without Docker, `npm run stack` runs the same services as local processes.
@@ -70,7 +71,7 @@ services:
       MYSQL_RANDOM_ROOT_PASSWORD: 'yes'
       MYSQL_DATABASE: shop
       MYSQL_USER: shop
-      MYSQL_PASSWORD: ${MYSQL_PASSWORD:?write .env with the command at the top of docker-compose.yml}
+      MYSQL_PASSWORD: ${MYSQL_PASSWORD:?write .env with the commands at the top of docker-compose.yml}
     volumes: ['mysql-data:/var/lib/mysql']
     healthcheck:
       # Over TCP, since the server that the image runs while it initialises answers on the socket.
@@ -102,6 +103,22 @@ services:
     depends_on:
       nats: { condition: service_healthy }
       mysql: { condition: service_healthy }
+
+  gateway:
+    <<: *app
+    command: [node, dist/apps/gateway/src/main.js]
+    environment:
+      <<: *on-nats
+      GRANARY_KEY: ${GRANARY_KEY:?write .env with the commands at the top of docker-compose.yml}
+      HOST: 0.0.0.0
+      PORT: 7071
+    ports: ['127.0.0.1:7071:7071']
+    healthcheck:
+      test:
+        [CMD, node, -e, "fetch('http://127.0.0.1:7071/granary/health').then((reply) => process.exit(reply.ok ? 0 : 1))"]
+      interval: 5s
+      timeout: 5s
+      start_period: 30s
 
 volumes:
   mysql-data:

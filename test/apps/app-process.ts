@@ -4,7 +4,15 @@ import { ROOT } from '../../tools/root';
 import { Sandbox } from '../../tools/servers';
 import { eventually } from '../support/eventually';
 
-const UNSET = { GRANARY_HUB: '', GRANARY_NATS: '', GRANARY_DATABASE: '', HOST: '', PORT: '0', NODE_ENV: undefined };
+const UNSET = {
+  GRANARY_HUB: '',
+  GRANARY_NATS: '',
+  GRANARY_DATABASE: '',
+  GRANARY_KEY: '',
+  HOST: '',
+  PORT: '0',
+  NODE_ENV: undefined,
+};
 
 const running: AppProcess[] = [];
 

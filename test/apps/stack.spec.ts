@@ -10,7 +10,9 @@ it("runs the compose file's services, says what to try, and stops them all on Ct
   expect(readUrl).not.toBe(writeUrl);
   await new ShopClient(writeUrl!).send('PUT', '/products/tea', TEA);
   expect(await new ShopClient(readUrl!).get('/products/tea')).toEqual(TEA);
+  const [, authorization, listUrl] = await stack.printed(/curl -H 'authorization: (.+)' (\S+instances)/);
+  expect((await fetch(listUrl!, { headers: { authorization: authorization! } })).status).toBe(200);
 
   expect(await stack.stop('SIGINT')).toBe(0);
-  expect(stack.output.match(/exited \(\w+\)/g)).toEqual(Array(6).fill('exited (0)'));
+  expect(stack.output.match(/exited \(\w+\)/g)).toEqual(Array(7).fill('exited (0)'));
 }, 180_000);

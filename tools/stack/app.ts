@@ -17,15 +17,19 @@ export function log(name: string, line: string): void {
 }
 
 /** Runs a service as a local process. It resolves once the service is healthy or, without HTTP, says that it is ready. */
-export async function startApp(service: AppService, serverUrls: Map<string, string>): Promise<App> {
-  const { name, command, graceMs } = service;
+export async function startApp(
+  service: AppService,
+  serverUrls: Map<string, string>,
+  variables: Record<string, string>,
+): Promise<App> {
+  const { name, command, graceMs, healthPath } = service;
   const [program, ...args] = command;
   const port = service.port && (await freePort(service.port));
   // A GRANARY_DATABASE left in the shell must not turn a worker into a silo of some other database.
   const inherited = Object.keys(process.env).filter((variable) => variable.startsWith('GRANARY_'));
   const env = {
     ...Object.fromEntries(inherited.map((variable) => [variable, undefined])),
-    ...localEnvironment(service, serverUrls),
+    ...localEnvironment(service, serverUrls, variables),
     ...(port && { HOST: LOOPBACK, PORT: String(port) }),
   };
 
@@ -35,7 +39,9 @@ export async function startApp(service: AppService, serverUrls: Map<string, stri
   child.on('close', (code, signal) => log(name, `exited (${code ?? signal})`));
 
   const url = port ? `http://${LOOPBACK}:${port}` : undefined;
-  await waitUntilServing(name, sandbox, () => (url ? checkHealth(url) : checkReady(sandbox.output)));
+  await waitUntilServing(name, sandbox, () =>
+    url && healthPath ? checkHealth(url + healthPath) : checkReady(sandbox.output),
+  );
   return {
     name,
     pid: child.pid,
@@ -50,6 +56,6 @@ function checkReady(output: string): void {
 }
 
 async function checkHealth(url: string): Promise<void> {
-  const { ok, status } = await fetch(`${url}/health`, { signal: AbortSignal.timeout(5000) });
-  if (!ok) throw new Error(`GET /health answered ${status}`);
+  const { ok, status } = await fetch(url, { signal: AbortSignal.timeout(5000) });
+  if (!ok) throw new Error(`GET ${url} answered ${status}`);
 }

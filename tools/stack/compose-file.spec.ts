@@ -8,6 +8,7 @@ const servers = new Map([
   ['nats', 'local-nats'],
   ['mysql', 'local-mysql'],
 ]);
+const variables = { GRANARY_KEY: 'local-key' };
 
 describe('the compose file', () => {
   it('starts the shops last, on their published ports', () => {
@@ -19,13 +20,19 @@ describe('the compose file', () => {
 
   it('gives every app the broker and time to drain, and only silos the database', () => {
     for (const app of stages.flat()) {
-      const { GRANARY_NATS, GRANARY_DATABASE } = localEnvironment(app, servers);
+      const { GRANARY_NATS, GRANARY_DATABASE } = localEnvironment(app, servers, variables);
       expect(GRANARY_NATS).toBe('local-nats');
       expect(GRANARY_DATABASE).toBe(
         /^(shop|reminder-service)/.test(app.name) ? 'local-mysql?allowPublicKeyRetrieval=true' : undefined,
       );
       expect(app.graceMs).toBeGreaterThan(25_000);
     }
+  });
+
+  it('gives the gateway its key, and publishes it on loopback', () => {
+    const gateway = stages.flat().find(({ name }) => name === 'gateway')!;
+    expect(gateway).toMatchObject({ port: 7071, healthPath: '/granary/health' });
+    expect(localEnvironment(gateway, servers, variables).GRANARY_KEY).toBe('local-key');
   });
 
   it.each([

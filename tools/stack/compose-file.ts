@@ -10,6 +10,8 @@ export interface AppService {
   dependsOn: string[];
   /** The published port of a service that serves HTTP. */
   port?: number;
+  /** What its health check asks for. */
+  healthPath?: string;
   graceMs: number;
 }
 
@@ -20,6 +22,7 @@ const appService = z.object({
   environment: z.record(z.string(), z.coerce.string()).default({}),
   depends_on: z.record(z.string(), z.unknown()).default({}),
   ports: z.tuple([z.string().regex(/^127\.0\.0\.1:\d+:\d+$/)]).optional(),
+  healthcheck: z.object({ test: z.array(z.string()) }).optional(),
   stop_grace_period: z
     .string()
     .regex(/^\d+[sm]$/)
@@ -44,9 +47,17 @@ export function readStages(text: string): AppService[][] {
   return stages;
 }
 
-/** The app's environment, with each URL that names a server of the compose file pointed at the local one. */
-export function localEnvironment(app: AppService, serverUrls: Map<string, string>): Record<string, string> {
-  const entries = Object.entries(app.environment).map(([variable, value]): [string, string] => {
+/**
+ * The app's environment, with each URL that names a server of the compose file pointed at the local one.
+ * `variables` stand in for .env.
+ */
+export function localEnvironment(
+  app: AppService,
+  serverUrls: Map<string, string>,
+  variables: Record<string, string> = {},
+): Record<string, string> {
+  const entries = Object.entries(app.environment).map(([variable, text]): [string, string] => {
+    const value = text.replace(/\$\{(\w+)[^}]*\}/g, (reference, name: string) => variables[name] ?? reference);
     const url = URL.parse(value);
     const local = url && serverUrls.get(url.hostname);
     if (!local && value.includes('$')) throw new Error(`${variable} of ${app.name} needs Compose to fill in ${value}.`);
@@ -64,6 +75,7 @@ function readApp(name: string, service: unknown): AppService {
     environment: data.environment,
     dependsOn: Object.keys(data.depends_on),
     port: data.ports && Number(data.ports[0].split(':')[1]),
+    healthPath: data.healthcheck?.test.join(' ').match(/http:\/\/[^/]+([\w/]+)/)?.[1],
     graceMs: ms(data.stop_grace_period as ms.StringValue),
   };
 }
