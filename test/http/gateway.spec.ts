@@ -1,12 +1,16 @@
 import { HttpRequest } from '@azure/functions';
-import { EntityId, OrchestrationRuntimeStatus } from 'durable-functions';
-import { DurableClient as AzureClient } from 'durable-functions/lib/src/durableClient/DurableClient';
+import { type DurableClient, EntityId, OrchestrationRuntimeStatus } from 'durable-functions';
 import { AppProcess, killApps } from '../apps/app-process';
 import { eventually } from '../support/eventually';
 import { range } from '../support/range';
 import { TestHub } from '../support/test-hub';
 import { broken, PROVIDERS } from './fixtures';
 import { BASE, KEY, refusal, send } from './http-app';
+
+// The package exports only the type of its client.
+const { DurableClient: AzureClient } = jest.requireActual<{ DurableClient: new (data: object) => DurableClient }>(
+  'durable-functions/lib/src/durableClient/DurableClient',
+);
 
 afterEach(killApps);
 
@@ -16,7 +20,7 @@ async function startGateway(hub: TestHub) {
   return { process, url: url! };
 }
 
-function azureClient(mode: string, url: string, taskHubName: string): AzureClient {
+function azureClient(mode: string, url: string, taskHubName: string): DurableClient {
   const baseUrl = url + BASE;
   const query = `taskHub=${taskHubName}&connection=Storage&code=${KEY}`;
   const link = (path: string, more = '') => `${baseUrl}/instances/INSTANCEID${path}?${query}${more}`;
@@ -38,7 +42,7 @@ function azureClient(mode: string, url: string, taskHubName: string): AzureClien
     ...(mode === 'RPC'
       ? { rpcBaseUrl: `${baseUrl.replace('//', `//:${KEY}@`)}/` }
       : { baseUrl, requiredQueryStringParameters: `code=${KEY}` }),
-  } as ConstructorParameters<typeof AzureClient>[0]);
+  });
 }
 
 describe('the gateway', () => {

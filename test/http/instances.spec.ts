@@ -7,7 +7,7 @@ describe.each(PLATFORMS)('the routes of instances on %s', (platform) => {
   let hub: HttpApp;
   beforeEach(async () => void (hub = await HttpApp.start(platform)));
   const idsOf = async (query: string) =>
-    (await hub.api('GET', `instances?${query}`)).body.map((status: { instanceId: string }) => status.instanceId);
+    ((await hub.api('GET', `instances?${query}`)).body as { instanceId: string }[]).map((status) => status.instanceId);
 
   it('answer a start with links on the origin of the request', async () => {
     const { status, headers, body } = await hub.api('POST', `orchestrators/Approval/${encodeURIComponent('é 1%')}/`);
@@ -69,7 +69,7 @@ describe.each(PLATFORMS)('the routes of instances on %s', (platform) => {
     await hub.completed('done', 7);
     const { status, body } = await hub.api('GET', 'instances/done?showHistory=true&showHistoryOutput=true');
     expect([status, body.input, body.output]).toEqual([200, 7, 7]);
-    expect(body.history.at(-1)).toMatchObject({ EventType: 'ExecutionCompleted', Result: 7 });
+    expect((body.history as unknown[]).at(-1)).toMatchObject({ EventType: 'ExecutionCompleted', Result: 7 });
     expect(body.historyEvents).toEqual(body.history);
     expect((await hub.api('GET', 'instances/done?showInput=false')).body.input).toBeNull();
   });

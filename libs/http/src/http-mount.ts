@@ -31,10 +31,11 @@ export class HttpMount {
   private handle(request: IncomingMessage, response: ServerResponse, next: () => void): void {
     const { url = '', method } = request;
     if (API.test(url)) {
-      void this.api
+      this.api
         .serve(request, response, url.slice(BASE_PATH.length))
         .catch(failure)
-        .then((reply) => answer(request, response, reply));
+        .then((reply) => answer(request, response, reply))
+        .catch(() => response.destroy());
     } else if (HEALTH.test(url) && (method === 'GET' || method === 'HEAD')) {
       answer(
         request,
