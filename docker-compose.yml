@@ -16,6 +16,9 @@ x-on-mysql: &on-mysql
   <<: *on-nats
   GRANARY_DATABASE: mysql://shop:${MYSQL_PASSWORD}@mysql:3306/shop?allowPublicKeyRetrieval=true
 
+x-with-key: &with-key
+  GRANARY_KEY: ${GRANARY_KEY:?write .env with the commands at the top of docker-compose.yml}
+
 x-app: &app
   build: .
   init: true
@@ -34,7 +37,7 @@ x-shop: &shop
   <<: *app
   command: [node, dist/apps/shop/src/main.js]
   environment:
-    <<: *on-mysql
+    <<: [*on-mysql, *with-key]
     HOST: 0.0.0.0
     PORT: 3000
   # The shops start after, and stop before, the services that they call.
@@ -108,8 +111,7 @@ services:
     <<: *app
     command: [node, dist/apps/gateway/src/main.js]
     environment:
-      <<: *on-nats
-      GRANARY_KEY: ${GRANARY_KEY:?write .env with the commands at the top of docker-compose.yml}
+      <<: [*on-nats, *with-key]
       HOST: 0.0.0.0
       PORT: 7071
     ports: ['127.0.0.1:7071:7071']

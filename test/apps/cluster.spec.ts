@@ -2,7 +2,7 @@ import { connect, headers, type NatsConnection } from 'nats';
 import { eventually } from '../support/eventually';
 import { TestHub } from '../support/test-hub';
 import { AppProcess, killApps } from './app-process';
-import { gzipped, ShopClient, TEA } from './shop-client';
+import { gzipped, KEY, ShopClient, TEA } from './shop-client';
 
 jest.setTimeout(120_000);
 
@@ -26,7 +26,7 @@ describe('the apps on NATS and MySQL', () => {
     nats = await connect({ servers: hub.natsUrl });
     const onNats = { GRANARY_HUB: hub.name, GRANARY_NATS: hub.natsUrl };
     const onMysql = { ...onNats, GRANARY_DATABASE: `${hub.databaseUrl}?allowPublicKeyRetrieval=true` };
-    shops = [1, 2].map(() => AppProcess.of('shop', { ...onMysql, CART_LIFETIME_SECONDS: '1' }));
+    shops = [1, 2].map(() => AppProcess.of('shop', { ...onMysql, GRANARY_KEY: KEY, CART_LIFETIME_SECONDS: '1' }));
     workers = [1, 2].map(() => AppProcess.of('worker', onNats));
     notifier = AppProcess.of('notifier', { ...onNats, DIGEST_CRON: '* * * * * *' });
     reminderService = AppProcess.of('reminder-service', onMysql);

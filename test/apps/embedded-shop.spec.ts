@@ -95,4 +95,10 @@ describe('an app that lacks a setting', () => {
     expect(await app.exited).toBe(1);
     expect(app.output).toContain(`${variable}: must be set`);
   });
+
+  it('shop makes up no key on NATS, where other shops must have the same', async () => {
+    const app = AppProcess.of('shop', { GRANARY_NATS: 'nats://127.0.0.1:1' });
+    expect(await app.exited).toBe(1);
+    expect(app.output).toContain('GRANARY_KEY: must be set');
+  });
 });

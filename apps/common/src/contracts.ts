@@ -1,4 +1,4 @@
-// What the workers know of the shop's grains. They call them by name, and so never load their classes.
+// What the shop and the workers share. The workers call the shop's grains by name, and so never load their classes.
 import { z } from 'zod';
 
 /** An account's id or a SKU. */
@@ -27,3 +27,24 @@ export interface ViewTotalApi {
 }
 
 export const VIEW_TOTAL_KEY = 'all';
+
+export const CARRIERS = ['post', 'courier', 'freight'] as const;
+
+export const address = z.strictObject({
+  street: z.string().trim().min(1).max(200),
+  postcode: z.string().trim().min(1).max(20),
+});
+
+export interface Shipment {
+  carrier: (typeof CARRIERS)[number];
+  address: z.infer<typeof address>;
+  units: number;
+}
+
+export const parcelStatus = z.enum(['booked', 'in-transit', 'delivered']);
+export type ParcelStatus = z.infer<typeof parcelStatus>;
+
+/** The grain `parcel`, by tracking number. */
+export interface ParcelApi {
+  status(): ParcelStatus;
+}

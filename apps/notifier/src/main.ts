@@ -8,7 +8,7 @@ import { natsOptions } from './settings';
 async function bootstrap(): Promise<void> {
   const app = await NestFactory.createMicroservice<MicroserviceOptions>(NotifierModule, {
     transport: Transport.NATS,
-    // In a queue group, one replica gets each tick.
+    // In a queue group, one replica gets each tick and each activity.
     options: { ...natsOptions(), queue: 'notifier' },
   });
   app.enableShutdownHooks(['SIGINT', 'SIGTERM'], { useProcessExit: true });

@@ -2,6 +2,7 @@ import { Module } from '@nestjs/common';
 import { ClientsModule, Transport } from '@nestjs/microservices';
 import { DigestSchedule } from './digest-schedule.service';
 import { DigestController } from './digest.controller';
+import { NotificationsController } from './notifications.controller';
 import { natsOptions, SHOP } from './settings';
 
 @Module({
@@ -10,7 +11,7 @@ import { natsOptions, SHOP } from './settings';
       { name: SHOP, useFactory: () => ({ transport: Transport.NATS, options: natsOptions() }) },
     ]),
   ],
-  controllers: [DigestController],
+  controllers: [DigestController, NotificationsController],
   providers: [DigestSchedule],
 })
 export class NotifierModule {}

@@ -16,6 +16,8 @@ async function bootstrap(): Promise<void> {
   }
   const url = await app.getUrl();
   Logger.log(`The shop is ready at ${url}`);
+  if (!process.env.GRANARY_KEY)
+    console.log(`\nThe management key is ${settings.key} until it stops. GRANARY_KEY sets a lasting one.`);
   if (!settings.nats) console.log(`\nIt runs embedded, and Ctrl-C stops it. Try:\n\n${thingsToTry(url).join('\n')}\n`);
 }
 

@@ -5,9 +5,9 @@ import { Grain, GrainContext, GrainMethod, type GrainState, InjectState, type Re
 import { z } from 'zod';
 import { ShopSettings } from '../settings';
 
-const MAX_LINES = 50;
+export const MAX_LINES = 50;
 
-const cartLine = z.strictObject({ sku: identifier, quantity });
+export const cartLine = z.strictObject({ sku: identifier, quantity });
 export type CartLine = z.infer<typeof cartLine>;
 
 export interface PricedCart {

@@ -31,10 +31,19 @@ export class Tour {
 
   /** As `show`, for a GET whose answer may take a moment to come about. */
   async showSoon(path: string, expected: unknown): Promise<void> {
-    const deadline = Date.now() + PATIENCE_MS;
-    let actual;
-    while (!isDeepStrictEqual((actual = await this.get(path)), expected) && Date.now() < deadline) await sleep(50);
+    const actual = await this.poll(
+      () => this.get(path),
+      (answer) => isDeepStrictEqual(answer, expected),
+    );
     this.show(`GET ${path}`, actual, expected);
+  }
+
+  /** Gives the first answer that is final or, when patience runs out, the last. */
+  async poll<T>(ask: () => Promise<T>, isFinal: (answer: T) => boolean): Promise<T> {
+    const deadline = Date.now() + PATIENCE_MS;
+    let answer;
+    while (!isFinal((answer = await ask())) && Date.now() < deadline) await sleep(50);
+    return answer;
   }
 
   async get(path: string): Promise<unknown> {

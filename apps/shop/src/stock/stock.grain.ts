@@ -1,6 +1,6 @@
-import { UsePipes } from '@nestjs/common';
+import { ConflictException, UsePipes } from '@nestjs/common';
 import { quantity, type StockApi, ZodPipe } from '@shop/common';
-import { Grain, GrainMethod, type GrainState, InjectState } from 'nestjs-granary';
+import { Grain, GrainContext, GrainMethod, type GrainState, InjectState } from 'nestjs-granary';
 
 export interface StockLevel {
   available: number;
@@ -9,7 +9,10 @@ export interface StockLevel {
 /** The units of one SKU in the warehouse. */
 @Grain('stock')
 export class Stock implements StockApi {
-  constructor(@InjectState(() => ({ available: 0 })) private readonly state: GrainState<StockLevel>) {}
+  constructor(
+    @InjectState(() => ({ available: 0 })) private readonly state: GrainState<StockLevel>,
+    private readonly ctx: GrainContext,
+  ) {}
 
   @GrainMethod({ readOnly: true })
   level(): StockLevel {
@@ -22,5 +25,13 @@ export class Stock implements StockApi {
     this.state.update((stock) => {
       stock.available += units;
     });
+  }
+
+  @GrainMethod()
+  @UsePipes(new ZodPipe(quantity))
+  reserve(units: number): void {
+    const { available } = this.state.value;
+    if (units > available) throw new ConflictException(`Only ${available} of "${this.ctx.key}" are in stock.`);
+    this.state.set({ available: available - units });
   }
 }
