@@ -7,6 +7,8 @@ import { Sandbox } from '../../tools/servers';
 const read = (path: string): string => readFileSync(join(ROOT, path), 'utf8');
 const matches = (text: string, pattern: RegExp): string[] => [...text.matchAll(pattern)].map((match) => match[1]!);
 
+const pages = readdirSync(join(ROOT, 'docs')).filter((name) => name.endsWith('.md'));
+
 describe('the docs', () => {
   it("have a README whose example runs on the package's build, and keeps its state", async () => {
     const sandbox = new Sandbox('readme');
@@ -27,9 +29,30 @@ describe('the docs', () => {
   });
 
   it('link only to source files that exist', () => {
-    const pages = readdirSync(join(ROOT, 'docs')).filter((name) => name.endsWith('.md'));
     const targets = pages.flatMap((page) => matches(read(`docs/${page}`), /\]\(\.\.\/([^)#]+)/g));
     expect(targets).not.toEqual([]);
     expect(targets.filter((target) => !existsSync(join(ROOT, target)))).toEqual([]);
+  });
+
+  it('link only to headings that exist', () => {
+    const anchorOf = (heading: string) =>
+      heading
+        .toLowerCase()
+        .replace(/[^\w -]/g, '')
+        .replaceAll(' ', '-');
+    const headings = pages.flatMap((page) =>
+      matches(read(`docs/${page}`), /^#+ (.+)/gm).map((heading) => `${page}#${anchorOf(heading)}`),
+    );
+    const links = pages.flatMap((page) =>
+      matches(read(`docs/${page}`), /\]\(((?:[\w-]+\.md)?#[^)]+)/g).map((link) => link.replace(/^#/, `${page}#`)),
+    );
+    expect(links).not.toEqual([]);
+    expect(links.filter((link) => !headings.includes(link))).toEqual([]);
+  });
+
+  it('explain every error code', () => {
+    const codes = matches(read('libs/core/src/errors.ts'), /^ +(GRANARY_\w+):/gm);
+    expect(codes).not.toEqual([]);
+    expect(codes.filter((code) => !read('docs/values-and-errors.md').includes(`\`${code}\``))).toEqual([]);
   });
 });
