@@ -1,4 +1,4 @@
-import { GranaryError, messageOf } from '@granary/core';
+import { GranaryError, messageOf, quote } from '@granary/core';
 import type { AnyTable, Cell } from '../schema/table';
 
 export interface Result {
@@ -66,5 +66,8 @@ export class DatabaseError extends GranaryError {
 }
 
 export function hexLiteral(cell: string | Buffer): string {
-  return `X'${(typeof cell === 'string' ? Buffer.from(cell) : cell).toString('hex')}'`;
+  const bytes = typeof cell === 'string' ? Buffer.from(cell) : cell;
+  // Cells may come from another process's JSON, and the `toString` of an array would put its text into the SQL.
+  if (!Buffer.isBuffer(bytes)) throw new DatabaseError(`${quote(cell)} is not text, a number or bytes`, 'refused');
+  return `X'${bytes.toString('hex')}'`;
 }

@@ -5,7 +5,7 @@ import { migrate } from '../schema/migrate';
 import { DatabaseError, type Engine, type Result, type Session, type Writer } from './engine';
 import { mysqlDialect } from './mysql-dialect';
 import { type MysqlOptions, toDataSourceOptions } from './mysql-options';
-import { MysqlSession } from './mysql-session';
+import { LEAST_PACKET_BYTES, MysqlSession } from './mysql-session';
 
 const QUERY_TIMEOUT_MS = 15_000;
 const MIGRATION_WAIT_SECONDS = 300;
@@ -29,7 +29,7 @@ export class MysqlEngine implements Engine {
     const engine = new MysqlEngine(new DataSource(settings));
     try {
       await engine.dataSource.initialize();
-      await engine.requireAutocommit();
+      await engine.requireSettings();
       await engine.migrateAlone(settings.database!);
       return engine;
     } catch (error) {
@@ -85,10 +85,14 @@ export class MysqlEngine implements Engine {
     if (this.dataSource.isInitialized) await settlesWithin(this.dataSource.destroy(), CLOSE_TIMEOUT_MS);
   }
 
-  /** Without it, a pooled connection would keep its first snapshot, and no heartbeat would ever commit. */
-  private async requireAutocommit(): Promise<void> {
-    const [setting] = await this.dataSource.query<{ isOn: unknown }[]>('SELECT @@autocommit AS isOn');
-    if (!Number(setting?.isOn)) throw new Error('its connections start with autocommit off, and Granary needs it on');
+  private async requireSettings(): Promise<void> {
+    const { records } = await this.query('SELECT @@autocommit AS autocommit, @@max_allowed_packet AS packet');
+    const [autocommit, packet] = [Number(records[0]?.autocommit), Number(records[0]?.packet)];
+    // Without it, a pooled connection would keep its first snapshot, and no heartbeat would ever commit.
+    if (!autocommit) throw new Error('its connections start with autocommit off, and Granary needs it on');
+    // The server hangs up on a larger query, which looks like an outage and would be tried again and again.
+    if (packet < LEAST_PACKET_BYTES)
+      throw new Error(`its max_allowed_packet is ${packet}, and Granary needs ${LEAST_PACKET_BYTES} or more`);
   }
 
   /** The server frees a named lock with its connection, so a silo that is killed leaves nothing to clear. */

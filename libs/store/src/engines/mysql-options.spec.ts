@@ -13,7 +13,16 @@ describe('the options for MySQL', () => {
     ['mysql://db/shop', false],
     ['mysql://db/shop?allowPublicKeyRetrieval=true', true],
   ])('let %s fetch the key of the server: %s', (url, allowPublicKeyRetrieval) => {
-    expect(toDataSourceOptions({ url }).extra).toEqual({ allowPublicKeyRetrieval });
+    expect(toDataSourceOptions({ url }).extra).toMatchObject({ allowPublicKeyRetrieval });
+  });
+
+  it("keep the app's logger from Granary's queries, and its ways with rows from Granary's results", () => {
+    const shared = { logger: 'debug', maxQueryExecutionTime: 1, extra: { rowsAsArray: true, maxIdle: 2 } } as const;
+    expect(toDataSourceOptions({ url: 'mysql://db/shop', ...shared })).toMatchObject({
+      logger: undefined,
+      maxQueryExecutionTime: undefined,
+      extra: { rowsAsArray: false, maxIdle: 2 },
+    });
   });
 
   it('never read from a replica', () => {

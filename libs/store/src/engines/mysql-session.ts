@@ -3,12 +3,18 @@ import type { PoolConnection } from 'mysql2';
 import type { QueryRunner } from 'typeorm';
 import { DatabaseError, type Fault, type Result, type Session, type Writer } from './engine';
 
-// Hex doubles the size of a piece, and MariaDB takes 16 MiB in one packet.
+// Hex doubles the size of a piece.
 const QUERY_CHARACTERS = 3 * 1024 * 1024;
+export const LEAST_PACKET_BYTES = 4 * 1024 * 1024;
 
 const DUPLICATE_KEY = 1062;
 // Too many connections, shutdown, lock wait, deadlock, read-only (3), interrupted, killed, idle for too long.
-const PASSING_ERRORS = new Set([1040, 1053, 1205, 1213, 1290, 1792, 1836, 1317, 1927, 4031]);
+const BUSY_ERRORS = [1040, 1053, 1205, 1213, 1290, 1792, 1836, 1317, 1927, 4031];
+// A password that is being changed, a blocked host, a user's own limits (2), offline mode, a statement's time (2).
+const ADMISSION_ERRORS = [1045, 1129, 1203, 1226, 3032, 3024, 1969];
+// A node that is not ready, a bad handshake, an aborted connection (2), and failed reads and writes of the link.
+const LINK_ERRORS = [1047, 1043, 1152, 1184, 1154, 1156, 1158, 1159, 1160, 1161];
+const PASSING_ERRORS = new Set([...BUSY_ERRORS, ...ADMISSION_ERRORS, ...LINK_ERRORS]);
 
 /** One pooled connection. A link that hangs or breaks is destroyed, never handed back to the pool. */
 export class MysqlSession implements Session, Writer {
