@@ -61,7 +61,7 @@ export class Peers {
   }
 
   private hear([address, offers]: Announcement): void {
-    if (address === this.hub.messenger.address || !/^[\w.-]{1,200}$/.test(address)) return;
+    if (address === this.hub.messenger.address || !this.hub.subjects.nodeIdIn(address)) return;
     const now = monotonicClock.now();
     const isNew = (this.known.get(address)?.heardAt ?? -Infinity) < now - FORGET_AFTER_MS;
     this.known.set(address, { offers: new Map(offers), heardAt: now });

@@ -88,12 +88,13 @@ export class Runtime {
 
   private async join(): Promise<void> {
     const { silo, directory, broker } = this.hub;
+    await broker.confirmSubscriptions();
     await (silo ? silo.start() : directory.refresh());
     directory.start();
     await this.grains.start();
     this.reminders.start();
     this.durable.start();
-    await broker.flush();
+    await broker.confirmSubscriptions();
   }
 
   /** All the steps of a stop share one drainTimeout. The time that the app takes between them does not count. */

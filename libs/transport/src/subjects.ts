@@ -3,6 +3,23 @@ import { GranaryError, type GrainId, quote } from '@granary/core';
 /** NATS closes the connection on a line over 4,096 bytes, which also holds the reply subject and the sizes. */
 export const MAX_SUBJECT_BYTES = 3900;
 
+export const NODE_ID = /^[\w-]{1,64}$/;
+
+const SEPARATOR_OR_GAP = /[\0- ]|^\.|\.\.|\.$/;
+const OF_A_HUB_OR_OF_NATS = /^(\$|[a-z][a-z0-9]{2,44}\.(_|grain|signal|reminder|tick|activity|orchestration)(\.|$))/;
+
+export function isPublishable(subject: string): boolean {
+  return subject !== '' && !SEPARATOR_OR_GAP.test(subject) && Buffer.byteLength(subject) <= MAX_SUBJECT_BYTES;
+}
+
+/**
+ * NATS does not hold a reply subject to its sender's permissions. An answer on a subject of any hub, or of NATS's own
+ * services, would be a message there with this process's rights and a body of the sender's choice.
+ */
+export function isFitForReply(subject: string): boolean {
+  return isPublishable(subject) && !OF_A_HUB_OR_OF_NATS.test(subject);
+}
+
 /** Percent-encodes every byte outside `A-Z a-z 0-9 _ -`, so that any text is one token of a subject. */
 export function encodeToken(text: string): string {
   return encodeURIComponent(text).replace(/[!'()*.~]/g, (mark) => `%${mark.charCodeAt(0).toString(16).toUpperCase()}`);
@@ -47,6 +64,12 @@ export class Subjects {
 
   node(id: string): string {
     return this.internal(`node.${id}`);
+  }
+
+  /** The id in the address of one of this hub's processes, and nothing for any other text. */
+  nodeIdIn(address: string): string | undefined {
+    const id = address.slice(this.node('').length);
+    return NODE_ID.test(id) && address === this.node(id) ? id : undefined;
   }
 
   /** The queue group of the processes that host a type. */

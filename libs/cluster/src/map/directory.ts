@@ -30,7 +30,7 @@ export class Directory {
     this.newsSubject = subjects.internal('map');
     broker.subscribe(this.newsSubject, () => this.polls.runSoon());
     this.farewellSubject = subjects.internal('farewell');
-    broker.subscribe(this.farewellSubject, ({ data }) => this.departed.add(Buffer.from(data).toString()));
+    broker.subscribe(this.farewellSubject, ({ data }) => this.hearFarewell(Buffer.from(data).toString()));
     broker.onReconnect(() => this.polls.runSoon());
   }
 
@@ -90,6 +90,11 @@ export class Directory {
     for (const listener of this.listeners) listener();
     this.resume();
     return this.map;
+  }
+
+  private hearFarewell(address: string): void {
+    const node = this.messenger.subjects.nodeIdIn(address);
+    if (node && this.map.hasNode(node)) this.departed.add(address);
   }
 
   private async askAnySilo(): Promise<MapData> {

@@ -28,5 +28,7 @@ export interface Broker {
   onReconnect(listener: () => void): void;
   /** Resolves once the broker has seen all that was sent so far, or has had its chance to. */
   flush(): Promise<void>;
+  /** As `flush`, but it throws if the broker has refused a subscription, which leaves this process deaf. */
+  confirmSubscriptions(): Promise<void>;
   close(): Promise<void>;
 }

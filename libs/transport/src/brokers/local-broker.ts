@@ -37,6 +37,10 @@ export class LocalBroker implements Broker {
     return nextLoopTurn();
   }
 
+  confirmSubscriptions(): Promise<void> {
+    return this.flush();
+  }
+
   close(): Promise<void> {
     this.listeners.clear();
     return this.flush();

@@ -1,7 +1,9 @@
 import { unescape } from 'node:querystring';
-import { GranaryError, log, messageOf, oneLine, settlesWithin } from '@granary/core';
+import { GranaryError, log, messageOf, oneLine, quote, settlesWithin } from '@granary/core';
 import * as nats from 'nats';
+import { isPublishable } from '../subjects';
 import type { Broker, Message, PublishOptions, Subscription } from './broker';
+import { MENDED_SOCKETS } from './nats-sockets';
 
 /** One URL, several (in a list or separated by commas), or the options of the `nats` client. */
 export type NatsOptions = string | string[] | nats.ConnectionOptions;
@@ -17,13 +19,19 @@ const DEFAULTS: nats.ConnectionOptions = {
   maxPingOut: 2,
   timeout: 5000,
   noAsyncTraces: true,
+  // Or else two refused logins in a row, as while a password is being changed, would end reconnecting for good.
+  ignoreAuthErrorAbort: true,
+  ...MENDED_SOCKETS,
 };
 
 export class NatsBroker implements Broker {
   isConnected = true;
   private readonly reconnectListeners: (() => void)[] = [];
+  private lastMaxPayloadBytes = 0;
+  private refusedSubject?: string;
 
   private constructor(private readonly connection: nats.NatsConnection) {
+    this.lastMaxPayloadBytes = this.maxPayloadBytes;
     void this.watchStatus();
   }
 
@@ -36,25 +44,30 @@ export class NatsBroker implements Broker {
         'The option "nats" is not a valid URL. Percent-encode any of @ : / ? # , in the password.',
       );
     }
+    // The client takes `user:password@name:port` for an IPv6 address.
+    const hosts = servers.map((server) => parseUrl(server)!.host);
     try {
-      const addresses = servers.length > 0 && { servers, ...settingsInUrl(servers[0]!) };
+      const addresses = servers.length > 0 && { servers: hosts, ...settingsInUrl(servers[0]!) };
       // A silo calls its own queue groups, so it must hear itself.
       return new NatsBroker(
         await nats.connect({ name, ...DEFAULTS, ...addresses, ...omitServers(given), noEcho: false }),
       );
     } catch (error) {
-      const where = servers.map((server) => server.replace(/^.*@/, '')).join(', ') || `port ${given.port ?? 4222}`;
+      const where = hosts.join(', ') || `port ${given.port ?? 4222}`;
       throw new GranaryError('GRANARY_UNAVAILABLE', `Cannot connect to NATS at ${where}: ${messageOf(error)}`);
     }
   }
 
   get maxPayloadBytes(): number {
-    return this.connection.info?.max_payload ?? 1024 * 1024;
+    // The client forgets it while it reconnects.
+    return this.connection.info?.max_payload ?? this.lastMaxPayloadBytes;
   }
 
   publish(subject: string, data: Uint8Array, options?: PublishOptions): void {
     // The client would only buffer it, and then drop the buffer when it reconnects.
     if (!this.isConnected) return;
+    // The client checks nothing, and the server hangs up on a line that it cannot read.
+    if (!isPublishable(subject)) return log.warn(`Dropped a message to ${quote(subject)}, which is not a subject.`);
     const headers = options?.headers && nats.headers();
     if (headers) for (const [name, value] of Object.entries(options.headers)) headers.set(name, value);
     this.connection.publish(subject, data, { reply: options?.replyTo, headers });
@@ -64,8 +77,8 @@ export class NatsBroker implements Broker {
     const subscription = this.connection.subscribe(subject, {
       queue: queueGroup,
       callback: (error, message) => {
+        if (error) return void (this.refusedSubject ??= subject);
         try {
-          if (error) throw error;
           receive(new NatsMessage(message));
         } catch (failure) {
           // A throw from here would end the client's read loop.
@@ -84,6 +97,15 @@ export class NatsBroker implements Broker {
     await settlesWithin(this.connection.flush(), this.patienceMs);
   }
 
+  async confirmSubscriptions(): Promise<void> {
+    await this.flush();
+    if (this.refusedSubject === undefined) return;
+    throw new GranaryError(
+      'GRANARY_INVALID_SETUP',
+      `NATS does not let this user subscribe to ${this.refusedSubject}. Allow it all the subjects of its hub.`,
+    );
+  }
+
   async close(): Promise<void> {
     await this.flush();
     this.isConnected = false;
@@ -99,14 +121,20 @@ export class NatsBroker implements Broker {
       this.isConnected = false;
       if (error) log.error(`The connection to NATS has closed for good: ${oneLine(error)}`);
     });
-    for await (const { type, data } of this.connection.status()) {
+    for await (const { type, data, permissionContext: denied } of this.connection.status()) {
       if (type === nats.Events.Disconnect) {
+        if (this.isConnected) log.warn('Lost the connection to NATS; reconnecting.');
         this.isConnected = false;
-        log.warn('Lost the connection to NATS; reconnecting.');
       } else if (type === nats.Events.Reconnect) {
+        // The client reports it once more for each login that was refused on the way.
+        if (this.isConnected) continue;
         this.isConnected = true;
         log.log('Reconnected to NATS.');
         for (const listener of this.reconnectListeners) listener();
+      } else if (type === nats.Events.LDM) {
+        log.warn('The NATS server is about to shut down; this process will reconnect when it does.');
+      } else if (denied) {
+        log.error(`The permissions of NATS refuse this user a ${denied.operation} on ${quote(denied.subject)}.`);
       } else if (type === nats.Events.Error) {
         log.error(`NATS reports an error: ${oneLine(data)}`);
       }

@@ -1,3 +1,5 @@
+import { NODE_ID } from '../subjects';
+
 export enum Outcome {
   Result,
   Error,
@@ -9,8 +11,6 @@ export type ReplyEntry = [callId: number, outcome: Outcome, body: unknown];
 
 /** One message between two processes. Its calls are numbered from `firstCallId` on. */
 export type Frame = [sender: string, firstCallId: number, calls: CallEntry[], replies: ReplyEntry[]];
-
-export const NODE_ID = /^[\w-]{1,64}$/;
 
 // Bodies are encoded when a call is made, so entries and frames are put together as text.
 

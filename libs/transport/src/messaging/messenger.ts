@@ -34,7 +34,7 @@ export class Messenger {
   ) {
     this.address = subjects.node(this.nodeId);
     this.requester = new Requester(broker, subjects.internal(`reply.${this.nodeId}`));
-    this.pieces = new Pieces(broker, this.requester, this.address);
+    this.pieces = new Pieces(broker, this.requester, subjects, this.address);
     this.bounceInbox = subjects.internal(`bounce.${this.nodeId}`);
     this.ownSubscription = this.listen(this.address);
     broker.subscribe(`${this.bounceInbox}.*.*`, (message) => this.receiveBounce(message));
@@ -124,7 +124,7 @@ export class Messenger {
   private receiveBounce({ subject, isBounce }: Message): void {
     if (!isBounce) return;
     const [firstId = 0, count = 0] = subject.split('.').slice(-2).map(Number);
-    for (let id = firstId; id < Math.min(firstId + count, this.nextCallId); id++) {
+    for (let id = Math.max(firstId, 0); id < Math.min(firstId + count, this.nextCallId); id++) {
       this.awaited.get(id)?.fail(new Declined('no process that serves it is listening'));
     }
   }

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { deadlines, Declined, messageOf, monotonicClock } from '@granary/core';
 import type { Broker, Message } from '../brokers/broker';
 import type { Requester } from '../requester';
+import type { Subjects } from '../subjects';
 
 const PIECE_HEADER = 'Granary-Piece';
 const LARGEST_PIECE_BYTES = 512 * 1024;
@@ -18,6 +19,7 @@ export class Pieces {
   constructor(
     private readonly broker: Broker,
     private readonly requester: Requester,
+    private readonly subjects: Subjects,
     private readonly ownAddress: string,
   ) {}
 
@@ -36,6 +38,7 @@ export class Pieces {
       for (let n = 0; n < last; n++) {
         const receipt = await this.requester.request(address, piece(n), PIECE_TIMEOUT_MS, headers(n));
         address = Buffer.from(receipt.data).toString();
+        if (!this.subjects.nodeIdIn(address)) throw new Error('the receipt for a piece names no process of the hub');
       }
     } catch (error) {
       throw new Declined(messageOf(error));

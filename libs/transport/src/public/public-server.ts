@@ -10,7 +10,7 @@ import {
   type ValueCodec,
 } from '@granary/core';
 import type { Broker, Message, Subscription } from '../brokers/broker';
-import type { Subjects } from '../subjects';
+import { isFitForReply, type Subjects } from '../subjects';
 import { ERROR_CODE_HEADER, ERROR_HEADER, wrapReply } from './nest-envelope';
 import { PublicRequest } from './public-request';
 
@@ -37,8 +37,13 @@ export class PublicServer {
 
   /** As `serve`, for a listener that answers only some of what it hears. */
   watch(prefix: string, queueGroup: string, receive: (message: Message) => void): void {
+    const admit = (message: Message): void => {
+      const { subject, replyTo } = message;
+      if (replyTo === '' || isFitForReply(replyTo)) receive(message);
+      else log.warn(`Dropped a message on ${quote(subject)}: its reply subject ${quote(replyTo)} is not an inbox.`);
+    };
     for (const path of [prefix, `${prefix}.>`]) {
-      this.subscriptions.push(this.broker.subscribe(this.subjects.public(path), receive, queueGroup));
+      this.subscriptions.push(this.broker.subscribe(this.subjects.public(path), admit, queueGroup));
     }
   }
 
