@@ -7,7 +7,7 @@ export const text = z.string().optional();
 export const flag = z.stringbool({ truthy: ['true'], falsy: ['false'] }).optional();
 export const number = z
   .string()
-  .regex(/^\d+(\.\d+)?$/, 'expected a number, 0 or more')
+  .regex(/^\d{1,15}(\.\d+)?$/, 'expected a number, 0 or more')
   .transform(Number);
 export const instant = z
   .union([z.iso.datetime({ offset: true }), z.iso.date()], 'expected a time such as 2030-01-01T00:00:00Z')

@@ -23,7 +23,8 @@ class ProcessClock implements Clock {
     let timer: NodeJS.Timeout;
     const sleep = (): void => {
       const delayMs = Math.min(Math.max(Math.ceil(instant - this.now()), 1), LONGEST_SLEEP_MS);
-      timer = setTimeout(() => (this.now() >= instant ? callback() : sleep()), delayMs).unref();
+      // In this order an instant that is not a number comes at once, and does not spin for ever.
+      timer = setTimeout(() => (this.now() < instant ? sleep() : callback()), delayMs).unref();
     };
     sleep();
     return () => clearTimeout(timer);

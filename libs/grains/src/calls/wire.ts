@@ -1,5 +1,5 @@
 import type { Hub } from '@granary/cluster';
-import { type GrainId, monotonicClock, parseKey } from '@granary/core';
+import { type GrainId, GranaryError, monotonicClock, parseKey } from '@granary/core';
 import type { CallChain } from '../activation/turn';
 import { type GrainType, methodOf } from '../grain-type';
 import { Call, describeCall } from './call';
@@ -28,8 +28,20 @@ export function sendCall(hub: Hub, address: string, service: string, call: Encod
 
 export function receiveCall({ values }: Hub, definition: GrainType, wire: WireCall): Call {
   const [type, key, method, json, leftMs, chain] = wire;
+  // The queues that a call passes through serve others too, and a throw inside them would leave those waiting.
+  if (!Array.isArray(json) || typeof leftMs !== 'number' || !isChain(chain))
+    throw new GranaryError('GRANARY_INVALID_ARGUMENT', 'A call from another process is malformed.');
   const args = values.reviveArguments(json, () => `the arguments of ${describeCall({ type, key }, method)}`);
   const deadline = monotonicClock.now() + leftMs;
   const request = { type, key: parseKey(key), args, chain, deadline, isOwn: false, isRemote: true };
   return new Call(request, methodOf(definition, method), values);
+}
+
+function isChain(chain: unknown): boolean {
+  return Array.isArray(chain) && chain.every(isLink);
+}
+
+function isLink(link: unknown): boolean {
+  const { type, key, method } = Object(link) as Record<string, unknown>;
+  return typeof type === 'string' && typeof key === 'string' && typeof method === 'string';
 }
