@@ -1,5 +1,6 @@
 import {
   beforeDeadline,
+  checked,
   Declined,
   type Describe,
   ErrorCodec,
@@ -15,6 +16,7 @@ import {
 import { CallerTransaction, type Database } from '@granary/store';
 import { type Broker, Messenger, PublicServer, Subjects } from '@granary/transport';
 import type { EntityManager } from 'typeorm';
+import type { z } from 'zod';
 import { Directory } from './map/directory';
 import type { HubSettings } from './settings';
 import { Silo } from './silo';
@@ -149,11 +151,13 @@ export class Hub {
   /** Gives a function that tells a key's owner something that it would find out anyway, only later. */
   ownerNotice<Notice>(
     name: string,
+    schema: z.ZodType<Notice>,
     receive: (notice: Notice) => void,
   ): (type: string, key: string, notice: Notice) => void {
     const { messenger, directory } = this;
-    messenger.serve(name, (notice: Notice) => {
-      receive(notice);
+    messenger.serve(name, (notice: unknown) => {
+      // It may be acted on later, in a timer, where nothing would catch a throw.
+      receive(checked(schema, notice, 'GRANARY_INVALID_ARGUMENT', 'notice'));
       return 'null';
     });
     return (type, key, notice) => {

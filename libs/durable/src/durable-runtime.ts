@@ -2,6 +2,7 @@ import type { Hub } from '@granary/cluster';
 import type { GrainId } from '@granary/core';
 import type { GrainRuntime } from '@granary/grains';
 import { InstanceStore } from '@granary/store';
+import { z } from 'zod';
 import { Dispatcher } from './activities/dispatcher';
 import type { ActivityDefinition } from './activities/work';
 import { Catalog } from './catalog';
@@ -56,7 +57,8 @@ export class DurableRuntime {
     this.control = new Control(this);
     this.purger = new Purger(this, retentionMs);
     this.entities = new EntityReader(this);
-    this.notify = hub.ownerNotice('instance-due', (instance: GrainId) => this.orchestrations?.wake(instance));
+    const idSchema = z.object({ type: z.string(), key: z.string() });
+    this.notify = hub.ownerNotice('instance-due', idSchema, (instance) => this.orchestrations?.wake(instance));
   }
 
   /** Tells an instance's owner that its row has been stored as due. */

@@ -3,6 +3,7 @@ import { describeGrain, type GrainId, GranaryError, log, quote } from '@granary/
 import { type GrainRuntime, RECEIVES_REMINDERS } from '@granary/grains';
 import { DUE_HORIZON_MS, type ReminderKey, type ReminderRow, type ReminderStore } from '@granary/store';
 import { MAX_SUBJECT_BYTES } from '@granary/transport';
+import { z } from 'zod';
 import { ReminderEdit } from './reminder-edit';
 import { createRow, reminderId } from './reminder-row';
 import { REMINDER_SERVICE } from './reminder-service';
@@ -10,6 +11,8 @@ import type { Schedule } from './schedule';
 import { cannotReceive, type DueReminder } from './tick-receiver';
 
 const PAGE_ROWS = 500;
+
+const wakeSchema = z.object({ id: z.string(), type: z.string(), key: z.string(), dueAt: z.number() });
 
 export type Wake = DueReminder & { dueAt: number };
 
@@ -41,7 +44,7 @@ export class ReminderRegistry {
     );
     this.read = hub.siloService('reminder', () => async (key) => (await store!.find({ id: reminderId(key) })) ?? null);
     this.readPage = hub.siloService('reminders', () => (query) => store!.list(query, query.after, query.limit!));
-    this.notify = hub.ownerNotice('reminder-due', onWake);
+    this.notify = hub.ownerNotice('reminder-due', wakeSchema, onWake);
   }
 
   /** Without a schedule, it removes the reminder. */

@@ -10,13 +10,16 @@ import {
   loadValue,
   Sql,
 } from '@granary/store';
+import { z } from 'zod';
 import type { Received } from './letter';
 
 const MAX_READING_GRAINS = 20_000;
 const LARGE_VALUES_PER_READ_BYTES = 32 * 1024 * 1024;
 const FORGET_INTERVAL_MS = 10_000;
 
-type Wake = GrainId & { dueAt: number };
+const wakeSchema = z.object({ type: z.string(), key: z.string(), dueAt: z.number() });
+
+type Wake = z.infer<typeof wakeSchema>;
 
 /** A type whose keys have inboxes. */
 export interface InboxHost {
@@ -51,7 +54,7 @@ export class InboxReader {
       identify: grainPath,
       fire: (grain) => this.read(grain),
     });
-    this.notify = hub.ownerNotice('inbox', ({ dueAt, ...grain }: Wake) => this.loader.expect(grain, dueAt));
+    this.notify = hub.ownerNotice('inbox', wakeSchema, ({ dueAt, ...grain }) => this.loader.expect(grain, dueAt));
   }
 
   /** Before the start. */
