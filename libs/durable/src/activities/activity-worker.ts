@@ -1,5 +1,6 @@
 import type { Hub } from '@granary/cluster';
-import { type Cancel, Declined, ignore, InFlight, monotonicClock, settlesWithin } from '@granary/core';
+import { type Cancel, checked, Declined, ignore, InFlight, monotonicClock, settlesWithin } from '@granary/core';
+import { z } from 'zod';
 import { ActivityPool } from './activity-pool';
 import type { ActivityDefinition, Report, Work } from './work';
 
@@ -8,6 +9,20 @@ const LAST_REPORTS_MS = 2000;
 /** A job's id begins with the id of the node that it came from. */
 export type JobOffer = [jobId: string, work: Work];
 export type JobReport = [jobId: string, report: Report];
+
+// Parts of it are used later, in timers, where nothing would catch a throw.
+const offerSchema = z.tuple([
+  z.string(),
+  z.looseObject({
+    name: z.string(),
+    input: z.string(),
+    instanceId: z.string(),
+    token: z.string(),
+    attempt: z.number(),
+    timeoutMs: z.number().optional(),
+    isSuspect: z.boolean().optional(),
+  }),
+]);
 
 /** This process's activities, and their side of the talk with the silos that send them work. */
 export class ActivityWorker {
@@ -23,7 +38,9 @@ export class ActivityWorker {
   ) {
     const { messenger } = hub;
     for (const definition of definitions) this.pools.set(definition.name, new ActivityPool(hub, definition));
-    messenger.serve('activity', (offer: JobOffer) => this.accept(offer));
+    messenger.serve('activity', (offer: unknown) =>
+      this.accept(checked(offerSchema, offer, 'GRANARY_INVALID_ARGUMENT', 'job')),
+    );
     messenger.serve('activity-heartbeat', (ids: string[]) => JSON.stringify(ids.filter((id) => !this.jobs.has(id))));
     messenger.serve('activity-abort', (id: string) => {
       this.jobs.get(id)?.();

@@ -1,5 +1,5 @@
 import type { RemoteService, Silo } from '@granary/cluster';
-import { type Describe, isGranaryError, monotonicClock, quote } from '@granary/core';
+import { type Describe, ignore, isGranaryError, monotonicClock, quote } from '@granary/core';
 import {
   type Change,
   type HistoryRow,
@@ -93,6 +93,8 @@ export class Starter {
       if (adopted) {
         // It may end in its first commit. If that fails, what ends under this id is not this start's to report.
         const waiting = waitMs ? host!.waitForEnd(id, waitMs) : undefined;
+        // Nobody looks at it until the commit has returned, or at all if that fails.
+        waiting?.catch(ignore);
         await adopted;
         ended = waiting;
         return;

@@ -1,5 +1,5 @@
 import type { Partition, PartitionHost, Silo } from '@granary/cluster';
-import { Declined, ignore, log, oneLine, quote } from '@granary/core';
+import { Declined, ignore, log, monotonicClock, oneLine, quote } from '@granary/core';
 import { type InboxHost, posting, type Received, removalOf } from '@granary/grains';
 import { type Change, type InstanceRow, isDuplicate, isFinished } from '@granary/store';
 import type { OrchestratorLabel } from '../api/names';
@@ -52,7 +52,7 @@ export class OrchestratorHost implements PartitionHost, InboxHost {
   async waitForEnd(id: string, timeoutMs: number): Promise<Outcome | null> {
     const partition = this.partitionFor(id);
     if (!partition?.isServing) throw new Declined('the silo that it reached does not own it');
-    const ended = this.waiters.wait(id, partition, timeoutMs);
+    const ended = this.waiters.wait(id, partition, monotonicClock.now() + timeoutMs);
     if (this.residents.has(id)) return ended;
     const row = await this.findLive(id);
     if (!row) this.waiters.answer(id, null);

@@ -1,5 +1,5 @@
 import type { Partition } from '@granary/cluster';
-import { deadlines, Deferred, getOrCreate, monotonicClock } from '@granary/core';
+import { deadlines, Deferred, getOrCreate } from '@granary/core';
 import type { FinalStatus } from '../replay/events';
 
 export interface Outcome {
@@ -12,11 +12,11 @@ export interface Outcome {
 export class Waiters {
   private readonly byInstance = new Map<string, { partition: Partition; waiters: Set<Deferred<Outcome | null>> }>();
 
-  async wait(id: string, partition: Partition, timeoutMs: number): Promise<Outcome | null> {
+  async wait(id: string, partition: Partition, deadline: number): Promise<Outcome | null> {
     const entry = getOrCreate(this.byInstance, id, () => ({ partition, waiters: new Set<Deferred<Outcome | null>>() }));
     const waiter = new Deferred<Outcome | null>();
     const timeout = { expire: (): void => waiter.resolve(null) };
-    const slot = deadlines.add(timeout, monotonicClock.now() + timeoutMs);
+    const slot = deadlines.add(timeout, deadline);
     entry.waiters.add(waiter);
     const outcome = await waiter.promise;
     slot.delete(timeout);
