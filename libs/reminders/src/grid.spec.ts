@@ -1,4 +1,4 @@
-import { CronExpression } from 'cron-parser';
+import { CronExpression, CronExpressionParser } from 'cron-parser';
 import { cronTicks, locate, MAX_COUNTED_CRON_TICKS } from './grid';
 
 const at = Date.parse;
@@ -52,8 +52,23 @@ describe('locate', () => {
     for (let seed = 0; seed < 50; seed++) {
       expect(locate(minutely, `${seed}`, at('2026-01-01T00:00Z'), at('2026-01-01T08:00Z')).passed).toBe(480);
     }
-    expect(steps).toHaveBeenCalledTimes(481);
+    expect(steps).toHaveBeenCalledTimes(1);
     steps.mockRestore();
+  });
+
+  it.each([
+    ['*/7 */25 1-3,22 * * *', 'America/New_York', '2027-03-11'],
+    ['0,20,40 0-2,23 * * *', 'America/New_York', '2027-11-04'],
+    ['10,40 * * * *', 'Australia/Lord_Howe', '2027-09-30'],
+    ['*/30 0,1,23 * * *', 'America/Santiago', '2027-09-01'],
+    ['H/20 9-17 * * 1-5', 'Asia/Kathmandu', '2027-01-01'],
+  ])('finds the ticks of %s in %s that the parser finds step by step', (cron, timeZone, from) => {
+    const parser = CronExpressionParser.parse(cron, { tz: timeZone, hashSeed: 'seed' });
+    const next = cronTicks({ cron, timeZone }, 'seed', at(from));
+    for (let tick = at(from); tick < at(from) + 7 * 24 * 3600_000;) {
+      parser.reset(new Date(tick));
+      expect(next()).toBe((tick = parser.next().getTime()));
+    }
   });
 
   it('spreads the reminders of an expression with H, and keeps each in its place', () => {

@@ -1,5 +1,6 @@
 import { getOrCreate } from '@granary/core';
 import { CronExpressionParser } from 'cron-parser';
+import { restOfDay } from './cron-day';
 
 /** Counting a cron schedule's ticks costs a step each. */
 export const MAX_COUNTED_CRON_TICKS = 1000;
@@ -32,7 +33,14 @@ export function cronTicks({ cron, timeZone }: GridShape, seed: string, after: nu
     ticks.reset(new Date(last));
     return ticks.next().getTime();
   };
-  return () => (last = getOrCreate(knownSteps, `${last} ${schedule}`, step));
+  let today: Iterator<number, void> | undefined;
+  return () => {
+    const sameDay = today?.next();
+    if (sameDay && !sameDay.done) return (last = sameDay.value);
+    last = getOrCreate(knownSteps, `${last} ${schedule}`, step);
+    today = restOfDay(ticks.fields, last, timeZone);
+    return last;
+  };
 }
 
 /** Where a schedule stands now, counted from one of its ticks that is due. */

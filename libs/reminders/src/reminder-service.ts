@@ -3,6 +3,7 @@ import { describeGrain, ignore, log, oneLine, quote } from '@granary/core';
 import type { TickStatus } from '@granary/grains';
 import { DueLoader, type ReminderProgress, type ReminderRow, reminders, type ReminderStore } from '@granary/store';
 import { failureIn } from '@granary/transport';
+import { paced } from './paced';
 import { toPublicTick } from './public-tick';
 import type { DueReminder } from './tick-receiver';
 import { afterFailure, planTick } from './ticks';
@@ -104,7 +105,7 @@ export class ReminderService implements PartitionHost {
   /** A grain's owner keeps its ticks from overlapping. Another program relies on a handover waiting for its reply. */
   private async tickOtherProgram(row: ReminderRow, partition: Partition): Promise<number | null> {
     const { hub } = this;
-    const plan = planTick(row, hub.clock.now(), hub.values);
+    const plan = await paced(() => planTick(row, hub.clock.now(), hub.values));
     if (!plan || !partition.isServing) return null;
     partition.work.enter();
     try {
@@ -124,11 +125,10 @@ export class ReminderService implements PartitionHost {
 
   private async backOff(tried: ReminderRow, partition: Partition, error: unknown): Promise<number | null> {
     const row = await this.store.find(tried);
-    const now = this.hub.clock.now();
     // The failure is not that of a replacement, or of a later tick.
     const isSameTick = row?.etag === tried.etag && row.scheduledAt === tried.scheduledAt;
     if (!isSameTick || partition.state === 'gone') return row?.dueAt ?? null;
-    const progress = afterFailure(row, oneLine(error), now);
+    const progress = await paced(() => afterFailure(row, oneLine(error), this.hub.clock.now()));
     // The first failure, the second, the fourth, and so on.
     if (Number.isInteger(Math.log2(progress.failures))) {
       const what = `The reminder ${quote(row.name)} of ${describeGrain(row)}`;

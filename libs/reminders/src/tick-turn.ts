@@ -1,6 +1,7 @@
 import { Declined, Deferred, messageOf } from '@granary/core';
 import { type Activation, type Remindable, Turn } from '@granary/grains';
 import type { Change, ReminderRow, ReminderStore } from '@granary/store';
+import { paced } from './paced';
 import { toPublicTick } from './public-tick';
 import { planTick, type TickPlan } from './ticks';
 
@@ -35,7 +36,7 @@ export class TickTurn extends Turn {
       throw new Declined(messageOf(error));
     }
     const { row } = this;
-    this.plan = row && planTick(row, hub.clock.now(), hub.values);
+    this.plan = row && (await paced(() => planTick(row, hub.clock.now(), hub.values)));
     if (!row || !this.plan?.tick) return;
     hub.messenger.requester.announce(...toPublicTick(hub, row, this.plan.tick));
     await (instance as Remindable).receiveReminder(row.name, this.plan.tick);
