@@ -6,6 +6,7 @@ import { DatabaseError, type Engine, type Result, type Session, type Writer } fr
 import { mysqlDialect } from './mysql-dialect';
 import { type MysqlOptions, toDataSourceOptions } from './mysql-options';
 import { LEAST_PACKET_BYTES, MysqlSession } from './mysql-session';
+import { PrimaryGuard } from './primary-guard';
 
 const QUERY_TIMEOUT_MS = 15_000;
 const MIGRATION_WAIT_SECONDS = 300;
@@ -21,6 +22,7 @@ const WRITER_SETTINGS = `SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED;
 export class MysqlEngine implements Engine {
   readonly dialect = mysqlDialect;
   readonly isExclusive = false;
+  private readonly guard = new PrimaryGuard();
 
   private constructor(private readonly dataSource: DataSource) {}
 
@@ -41,7 +43,7 @@ export class MysqlEngine implements Engine {
   }
 
   async query(sql: string): Promise<Result> {
-    const session = new MysqlSession(this.dataSource.createQueryRunner(), QUERY_TIMEOUT_MS);
+    const session = this.newSession(QUERY_TIMEOUT_MS);
     try {
       return await session.query(sql);
     } catch (error) {
@@ -54,13 +56,13 @@ export class MysqlEngine implements Engine {
   }
 
   openSession(timeoutMs: number): Promise<Session> {
-    return Promise.resolve(new MysqlSession(this.dataSource.createQueryRunner(), timeoutMs));
+    return Promise.resolve(this.newSession(timeoutMs));
   }
 
   async openWriter(name: string): Promise<Writer> {
     await this.evictWriter(name);
     const ping = setInterval(() => void writer.query('DO 0').catch(ignore), WRITER_PING_MS).unref();
-    const writer = new MysqlSession(this.dataSource.createQueryRunner(), QUERY_TIMEOUT_MS, () => clearInterval(ping));
+    const writer = this.newSession(QUERY_TIMEOUT_MS, () => clearInterval(ping));
     try {
       // The lock is only a name tag, by which another process can find this connection.
       await writer.query(`${WRITER_SETTINGS}; SELECT GET_LOCK(${lockName(name)}, 1)`);
@@ -83,6 +85,10 @@ export class MysqlEngine implements Engine {
 
   async close(): Promise<void> {
     if (this.dataSource.isInitialized) await settlesWithin(this.dataSource.destroy(), CLOSE_TIMEOUT_MS);
+  }
+
+  private newSession(timeoutMs: number, onClose?: () => void): MysqlSession {
+    return new MysqlSession(this.dataSource.createQueryRunner(), this.guard, timeoutMs, onClose);
   }
 
   private async requireSettings(): Promise<void> {

@@ -2,19 +2,20 @@ import { Deferred, formatDuration, ignore } from '@granary/core';
 import type { PoolConnection } from 'mysql2';
 import type { QueryRunner } from 'typeorm';
 import { DatabaseError, type Fault, type Result, type Session, type Writer } from './engine';
+import { type PrimaryGuard, READ_ONLY_ERRORS } from './primary-guard';
 
 // Hex doubles the size of a piece.
 const QUERY_CHARACTERS = 3 * 1024 * 1024;
 export const LEAST_PACKET_BYTES = 4 * 1024 * 1024;
 
 const DUPLICATE_KEY = 1062;
-// Too many connections, shutdown, lock wait, deadlock, read-only (3), interrupted, killed, idle for too long.
-const BUSY_ERRORS = [1040, 1053, 1205, 1213, 1290, 1792, 1836, 1317, 1927, 4031];
+// Too many connections, shutdown, lock wait, deadlock, interrupted, killed, idle for too long.
+const BUSY_ERRORS = [1040, 1053, 1205, 1213, 1317, 1927, 4031];
 // A password that is being changed, a blocked host, a user's own limits (2), offline mode, a statement's time (2).
 const ADMISSION_ERRORS = [1045, 1129, 1203, 1226, 3032, 3024, 1969];
 // A node that is not ready, a bad handshake, an aborted connection (2), and failed reads and writes of the link.
 const LINK_ERRORS = [1047, 1043, 1152, 1184, 1154, 1156, 1158, 1159, 1160, 1161];
-const PASSING_ERRORS = new Set([...BUSY_ERRORS, ...ADMISSION_ERRORS, ...LINK_ERRORS]);
+const PASSING_ERRORS = new Set([...BUSY_ERRORS, ...READ_ONLY_ERRORS, ...ADMISSION_ERRORS, ...LINK_ERRORS]);
 
 /** One pooled connection. A link that hangs or breaks is destroyed, never handed back to the pool. */
 export class MysqlSession implements Session, Writer {
@@ -23,6 +24,7 @@ export class MysqlSession implements Session, Writer {
 
   constructor(
     private readonly runner: QueryRunner,
+    private readonly guard: PrimaryGuard,
     private readonly timeoutMs: number,
     private readonly onClose: () => void = ignore,
   ) {}
@@ -36,7 +38,7 @@ export class MysqlSession implements Session, Writer {
       this.timeoutMs,
     ).unref();
     try {
-      this.runner.query(sql, undefined, true).then(answer.resolve, answer.reject);
+      this.guard.query(this.runner, sql).then(answer.resolve, answer.reject);
       return await answer.promise;
     } catch (error) {
       const fault = faultOf(error);
