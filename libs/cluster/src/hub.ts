@@ -97,7 +97,8 @@ export class Hub {
   async join(manager: EntityManager): Promise<CallerTransaction> {
     const deadline = this.callDeadline();
     const describe = (): string => 'joining a transaction';
-    const ask = (): Promise<unknown> => this.messenger.call(this.subjects.anySilo, 'identity', '0', deadline, describe);
+    const ask = (): Promise<unknown> =>
+      this.messenger.call(this.directory.addressOfAnySilo(), 'identity', '0', deadline, describe);
     this.identity ??= (await this.persist(deadline, describe, ask)) as string;
     return CallerTransaction.join(manager, this.settings.hub, this.identity);
   }
@@ -107,8 +108,8 @@ export class Hub {
     name: string,
     serveWith: (silo: Silo) => (request: Request) => Promise<Result>,
   ): RemoteService<Request, Result> {
-    const { silo, subjects } = this;
-    return this.service(name, silo && serveWith(silo), () => (silo?.member ? undefined : subjects.anySilo));
+    const { silo, directory } = this;
+    return this.service(name, silo && serveWith(silo), () => (silo?.member ? undefined : directory.addressOfAnySilo()));
   }
 
   /** A `siloService` that only reads, and so begins again if the database fails or a large value changes under it. */

@@ -1,4 +1,4 @@
-import { Batcher, Chore, deadlines, Deferred, monotonicClock } from '@granary/core';
+import { Batcher, Chore, deadlines, Deferred, ignore, monotonicClock } from '@granary/core';
 import type { Messenger } from '@granary/transport';
 import { EMPTY_MAP, HubMap, type MapData } from './hub-map';
 
@@ -7,7 +7,8 @@ const POLL_INTERVAL_MS = 3000;
 const PAUSE_MS = 100;
 // A silo that leaves has answered everything, but the news of its leaving can overtake the answers.
 const LAST_ANSWERS_MS = 1000;
-const NO_DATA = new Uint8Array();
+// By default NATS takes up to six minutes to drop a connection that has gone silent.
+const BROKER_PATIENCE_MS = 6 * 60_000;
 
 /** This process's copy of the map. It may be behind: a silo declines what it does not own, and the caller looks again. */
 export class Directory {
@@ -23,12 +24,15 @@ export class Directory {
   private readonly departed = new Set<string>();
   private isNewsDue = false;
   private paused?: Deferred;
+  private lostSiloAt = -Infinity;
+  private onAnnouncer?: (address: string) => void;
+  private announcer?: string;
 
   constructor(private readonly messenger: Messenger) {
     const { broker, subjects } = messenger;
     this.map = new HubMap(EMPTY_MAP, subjects);
     this.newsSubject = subjects.internal('map');
-    broker.subscribe(this.newsSubject, () => this.polls.runSoon());
+    broker.subscribe(this.newsSubject, ({ data }) => this.hearNews(Buffer.from(data).toString()));
     this.farewellSubject = subjects.internal('farewell');
     broker.subscribe(this.farewellSubject, ({ data }) => this.hearFarewell(Buffer.from(data).toString()));
     broker.onReconnect(() => this.polls.runSoon());
@@ -52,7 +56,7 @@ export class Directory {
     this.isNewsDue = true;
     process.nextTick(() => {
       this.isNewsDue = false;
-      this.messenger.broker.publish(this.newsSubject, NO_DATA);
+      this.messenger.broker.publish(this.newsSubject, Buffer.from(this.readLocally ? this.messenger.address : ''));
     });
   }
 
@@ -64,6 +68,17 @@ export class Directory {
   addressOfOwner(type: string, key: string): string | undefined {
     const address = this.map.addressOfOwner(type, key);
     return address && this.departed.has(address) ? undefined : address;
+  }
+
+  /** The silos' queue group, unless a silo that was lost may still be in it and swallow its share of the calls. */
+  addressOfAnySilo(): string {
+    const { subjects } = this.messenger;
+    if (monotonicClock.now() - this.lostSiloAt > BROKER_PATIENCE_MS) return subjects.anySilo;
+    const addresses = this.map.data.members
+      .filter(({ status }) => status === 'active')
+      .map(({ node }) => subjects.node(node))
+      .filter((address) => !this.departed.has(address));
+    return addresses[Math.floor(Math.random() * addresses.length)] ?? subjects.anySilo;
   }
 
   /** Tells whether a map that is newer than this call could be had. */
@@ -94,20 +109,34 @@ export class Directory {
 
   private hearFarewell(address: string): void {
     const node = this.messenger.subjects.nodeIdIn(address);
-    if (node && this.map.hasNode(node)) this.departed.add(address);
+    if (!node || !this.map.hasNode(node)) return;
+    this.departed.add(address);
+    this.messenger.lookout.decline(address);
   }
 
-  private async askAnySilo(): Promise<MapData> {
+  private hearNews(address: string): void {
+    this.announcer = this.messenger.subjects.nodeIdIn(address) ? address : undefined;
+    if (this.announcer) this.onAnnouncer?.(this.announcer);
+    this.polls.runSoon();
+  }
+
+  /** The question may reach a silo that has stalled, and the news of its end must not wait for that answer. */
+  private askAnySilo(): Promise<MapData> {
+    const { anySilo } = this.messenger.subjects;
+    const address = this.announcer ?? this.addressOfAnySilo();
+    this.announcer = undefined;
+    return new Promise<MapData>((resolve, reject) => {
+      this.onAnnouncer = (announcer) => void this.ask(announcer).then(resolve, ignore);
+      const answer = this.ask(address);
+      (address === anySilo ? answer : answer.catch(() => this.ask(anySilo))).then(resolve, reject);
+    }).finally(() => (this.onAnnouncer = undefined));
+  }
+
+  private async ask(address: string): Promise<MapData> {
     const { messenger, map } = this;
     const deadline = monotonicClock.now() + ASK_TIMEOUT_MS;
     const known = JSON.stringify(map.data.fingerprint);
-    const newer = await messenger.call(
-      messenger.subjects.anySilo,
-      'map',
-      known,
-      deadline,
-      () => 'a request for the map',
-    );
+    const newer = await messenger.call(address, 'map', known, deadline, () => 'a request for the map');
     return (newer as MapData | null) ?? map.data;
   }
 
@@ -127,7 +156,10 @@ export class Directory {
 
   private abandonSoon(node: string): void {
     const { messenger } = this;
-    const expire = (): void => void (this.map.hasNode(node) || messenger.abandon(messenger.subjects.node(node)));
+    const address = messenger.subjects.node(node);
+    if (!this.departed.has(address)) this.lostSiloAt = monotonicClock.now();
+    messenger.lookout.decline(address);
+    const expire = (): void => void (this.map.hasNode(node) || messenger.abandon(address));
     deadlines.add({ expire }, monotonicClock.now() + LAST_ANSWERS_MS);
   }
 }

@@ -1,4 +1,4 @@
-import { Chore, log, monotonicClock, oneLine, settlesWithin } from '@granary/core';
+import { Chore, ignore, log, monotonicClock, oneLine, settlesWithin } from '@granary/core';
 import type { ClusterStore, Database, MemberStatus, Session } from '@granary/store';
 import type { Messenger } from '@granary/transport';
 import { Member } from './member';
@@ -21,6 +21,7 @@ export class Membership {
   private hosts = '';
   private session?: Session;
   private storedStatus?: MemberStatus;
+  private heard = { count: -1, at: 0 };
   private readonly heartbeats: Chore;
 
   constructor(
@@ -71,8 +72,7 @@ export class Membership {
 
   private async beat(): Promise<void> {
     try {
-      // A silo that cannot be called must let its partitions go.
-      if (!this.messenger.broker.isConnected) throw new Error('NATS is not connected');
+      this.requireBroker();
       await this.renew(this.member ?? (await this.join()));
     } catch (error) {
       this.troubledAt = monotonicClock.now();
@@ -82,9 +82,27 @@ export class Membership {
     }
   }
 
+  /**
+   * A silo that cannot be called must let its partitions go, and the client takes seconds to notice a silent link.
+   * The ping sees to it that something arrives. Any message will do, as a flood may hold up the ping.
+   */
+  private requireBroker(): void {
+    const { messenger, heard } = this;
+    const { isConnected, receivedCount: count } = messenger.broker;
+    if (!isConnected) throw new Error('NATS is not connected');
+    messenger.ping(messenger.address).catch(ignore);
+    const now = monotonicClock.now();
+    if (count !== heard.count) this.heard = { count, at: now };
+    else if (now - heard.at > this.leaseMs / HEARTBEATS_PER_LEASE / 2) throw new Error('NATS has fallen silent');
+  }
+
   private async renew(member: Member): Promise<void> {
     const { status, leaseMs } = this;
-    this.session ??= await this.database.engine.openSession(leaseMs / 2);
+    if (!this.session) {
+      this.session = await this.database.engine.openSession(leaseMs / 2);
+      // On a link that loses only replies, each pooled connection in turn would renew a lease that nobody serves.
+      await this.session.query('SELECT 1');
+    }
     // Counting from before the database does, this silo stops serving before any other may take over.
     const sentAt = monotonicClock.now();
     if (!(await this.store.renew(member.id, status, leaseMs, this.session))) return this.loseLease(member);

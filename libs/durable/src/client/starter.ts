@@ -56,7 +56,7 @@ export class Starter {
       ({ type, id }: StartRequest, isRepeat) => {
         const owner = isRepeat ? undefined : hub.directory.map.addressOfOwner(type, id);
         if (owner && owner !== hub.messenger.address) return owner;
-        return silo?.member ? undefined : hub.subjects.anySilo;
+        return silo?.member ? undefined : hub.directory.addressOfAnySilo();
       },
     );
   }

@@ -23,6 +23,8 @@ export interface Subscription {
 export interface Broker {
   readonly isConnected: boolean;
   readonly maxPayloadBytes: number;
+  /** How many messages have arrived, on all subjects. */
+  readonly receivedCount: number;
   publish(subject: string, data: Uint8Array, options?: PublishOptions): void;
   subscribe(subject: string, receive: (message: Message) => void, queueGroup?: string): Subscription;
   onReconnect(listener: () => void): void;

@@ -10,6 +10,7 @@ interface Listener {
 export class LocalBroker implements Broker {
   readonly isConnected = true;
   readonly maxPayloadBytes = 1024 * 1024;
+  receivedCount = 0;
   private readonly listeners = new Set<Listener>();
 
   publish(subject: string, data: Uint8Array, { replyTo = '', headers = {} }: PublishOptions = {}): void {
@@ -50,6 +51,7 @@ export class LocalBroker implements Broker {
     const tokens = message.subject.split('.');
     const matching = [...this.listeners].filter(({ pattern }) => matches(pattern, tokens));
     for (const { receive } of matching) queueMicrotask(() => receive(message));
+    this.receivedCount += matching.length;
     return matching.length > 0;
   }
 }

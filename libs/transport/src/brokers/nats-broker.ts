@@ -63,6 +63,10 @@ export class NatsBroker implements Broker {
     return this.connection.info?.max_payload ?? this.lastMaxPayloadBytes;
   }
 
+  get receivedCount(): number {
+    return this.connection.stats().inMsgs;
+  }
+
   publish(subject: string, data: Uint8Array, options?: PublishOptions): void {
     // The client would only buffer it, and then drop the buffer when it reconnects.
     if (!this.isConnected) return;

@@ -1,12 +1,23 @@
 import { randomBytes } from 'node:crypto';
-import { Declined, type Describe, type ErrorCodec, getOrCreate, InFlight, settlesWithin } from '@granary/core';
+import {
+  Declined,
+  type Describe,
+  type ErrorCodec,
+  getOrCreate,
+  InFlight,
+  monotonicClock,
+  settlesWithin,
+} from '@granary/core';
 import type { Broker, Message, Subscription } from '../brokers/broker';
 import { Requester } from '../requester';
 import type { Subjects } from '../subjects';
 import { decodeFrame, encodeCall, encodeFrame, encodeReply, Outcome, type ReplyEntry } from './frame';
+import { Lookout } from './lookout';
 import { Outbox } from './outbox';
 import { OutgoingCall } from './outgoing-call';
 import { Pieces } from './pieces';
+
+const PING_TIMEOUT_MS = 5000;
 
 /** Takes a call's parsed body and gives the result as JSON text. It throws `Declined` to have the call sent again. */
 export type Service<Body = never> = (body: Body) => Promise<string> | string;
@@ -16,6 +27,7 @@ export class Messenger {
   readonly nodeId = randomBytes(9).toString('hex');
   readonly address: string;
   readonly requester: Requester;
+  readonly lookout: Lookout;
   private readonly services = new Map<string, Service>();
   private readonly outboxes = new Map<string, Outbox>();
   private readonly awaited = new Map<number, OutgoingCall>();
@@ -38,6 +50,10 @@ export class Messenger {
     this.bounceInbox = subjects.internal(`bounce.${this.nodeId}`);
     this.ownSubscription = this.listen(this.address);
     broker.subscribe(`${this.bounceInbox}.*.*`, (message) => this.receiveBounce(message));
+    this.lookout = new Lookout(broker, subjects, this.bounceInbox, {
+      send: (call) => this.outboxFor(call.address).addCall(call),
+      ping: (address) => this.ping(address),
+    });
     broker.onReconnect(() => this.flush());
     this.serve('ping', () => 'null');
   }
@@ -55,7 +71,15 @@ export class Messenger {
   call(address: string, service: string, body: string, deadline: number, describe: Describe): Promise<unknown> {
     const call = new OutgoingCall(address, encodeCall(service, body), deadline, describe, this.awaited);
     if (this.isClosed) call.giveUp('this process has stopped');
-    else this.outboxFor(address).addCall(call);
+    else this.lookout.pass(call);
+    return call.promise;
+  }
+
+  /** Goes out even to an address that has fallen silent. */
+  ping(address: string): Promise<unknown> {
+    const deadline = monotonicClock.now() + PING_TIMEOUT_MS;
+    const call = new OutgoingCall(address, encodeCall('ping', '0'), deadline, () => 'a ping', this.awaited);
+    this.outboxFor(address).addCall(call);
     return call.promise;
   }
 
@@ -73,7 +97,8 @@ export class Messenger {
     await settlesWithin(this.answerEverything(), timeoutMs);
     this.isClosed = true;
     const unsent = [...this.outboxes.values()].flatMap((outbox) => outbox.takeAllCalls());
-    for (const call of [...this.awaited.values(), ...unsent]) call.giveUp('this process has stopped');
+    for (const call of [...this.awaited.values(), ...unsent, ...this.lookout.close()])
+      call.giveUp('this process has stopped');
   }
 
   private async answerEverything(): Promise<void> {
@@ -140,6 +165,7 @@ export class Messenger {
 
   private settle([callId, outcome, body]: ReplyEntry): void {
     const call = this.awaited.get(callId);
+    if (call) this.lookout.noteAnswer(call.address);
     if (outcome === Outcome.Result) call?.succeed(body);
     else call?.fail(outcome === Outcome.Declined ? new Declined(String(body)) : this.errors.revive(body));
   }
