@@ -19,20 +19,28 @@ export class FaultProxy {
   url = '';
   /** Added to every packet, in both directions. */
   delayMs = 0;
+  /** Changes what goes to the server. */
+  rewrite?: (data: Buffer) => Buffer;
+  private serverPort = 0;
   private isCut = false;
   private stalled?: Side;
   private readonly listener = createServer();
   private readonly links = new Set<Link>();
-  private trap?: { text: string; spring: Interceptor };
+  private trap?: { texts: string[]; spring: Interceptor };
 
   async open(serverUrl: string): Promise<this> {
     const url = new URL(serverUrl);
-    const serverPort = Number(url.port);
-    this.listener.on('connection', (client) => this.accept(client, serverPort));
+    this.redirect(serverUrl);
+    this.listener.on('connection', (client) => this.accept(client));
     await once(this.listener.listen(0, LOOPBACK), 'listening');
     url.port = String((this.listener.address() as AddressInfo).port);
     this.url = url.href;
     return this;
+  }
+
+  /** Only new connections go to this server, as when a name is given to another. */
+  redirect(serverUrl: string): void {
+    this.serverPort = Number(new URL(serverUrl).port);
   }
 
   close(): void {
@@ -40,9 +48,9 @@ export class FaultProxy {
     this.listener.close();
   }
 
-  /** Holds back the next packet to the server that has the text in it, and detaches its link. */
-  intercept(text: string): Promise<Link & { data: Buffer }> {
-    return new Promise((resolve) => (this.trap = { text, spring: (data, link) => resolve({ ...link, data }) }));
+  /** Holds back the next packet to the server that has the texts in it, and detaches its link. */
+  intercept(...texts: string[]): Promise<Link & { data: Buffer }> {
+    return new Promise((resolve) => (this.trap = { texts, spring: (data, link) => resolve({ ...link, data }) }));
   }
 
   /** Ends every connection, and refuses new ones until `mend`. */
@@ -65,9 +73,9 @@ export class FaultProxy {
     for (const { client, server } of this.links) for (const socket of [client, server]) socket.resume();
   }
 
-  private accept(client: Socket, serverPort: number): void {
+  private accept(client: Socket): void {
     if (this.isCut) return void client.destroy();
-    const server = connect(serverPort, LOOPBACK);
+    const server = connect(this.serverPort, LOOPBACK);
     const link = { client, server, isDetached: false };
     this.links.add(link);
     client.on('data', (data) => this.springTrap(data, link));
@@ -77,7 +85,7 @@ export class FaultProxy {
     ] as const) {
       const write = this.writerTo(to);
       from.setNoDelay();
-      from.on('data', (data) => link.isDetached || write(data));
+      from.on('data', (data) => link.isDetached || write((from === client && this.rewrite?.(data)) || data));
       from.on('error', () => from.destroy());
       from.on('close', () => link.isDetached || to.destroy());
     }
@@ -100,7 +108,7 @@ export class FaultProxy {
 
   private springTrap(data: Buffer, link: Link): void {
     const { trap } = this;
-    if (!trap || !data.includes(trap.text)) return;
+    if (!trap || !trap.texts.every((text) => data.includes(text))) return;
     this.trap = undefined;
     link.isDetached = true;
     trap.spring(data, link);
