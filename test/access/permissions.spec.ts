@@ -1,5 +1,6 @@
+import { Injectable } from '@nestjs/common';
 import { connect, Events, type NatsConnection } from 'nats';
-import { Grain, GrainMethod, type GranaryOptions } from 'nestjs-granary';
+import { Activity, Grain, GrainMethod, type GranaryOptions } from 'nestjs-granary';
 import { createDatabase, type NatsServer, startNats } from '../../tools/servers';
 import { Call } from '../fixtures/calling';
 import { Purse } from '../fixtures/cluster-grains';
@@ -23,6 +24,14 @@ class Echo {
   }
 }
 
+@Injectable()
+class Luck {
+  @Activity('luck.try')
+  try(): never {
+    throw new Error('no luck', { cause: new Error('none at all') });
+  }
+}
+
 const passwordOf = (user: string): string => `secret-of-${user}`;
 let server: NatsServer;
 let database: string;
@@ -39,7 +48,7 @@ afterAll(() => server.stop());
 
 beforeEach(async () => {
   Echo.calls = 0;
-  silo = await startApp({ ...asGranary('shop'), database }, [Purse, Echo, Call]);
+  silo = await startApp({ ...asGranary('shop'), database }, [Purse, Echo, Luck, Call]);
 });
 
 function asGranary(hub: string): GranaryOptions {
@@ -150,5 +159,15 @@ describe('under the documented permissions', () => {
     billing.publish('shop.grain.echo.a.fail');
     expect(await ask(billing, 'grain.echo.a.fail', null)).toEqual({ error: { code: 'Error', message: 'no luck' } });
     await eventually(() => expect(logged).toContain("A message on 'shop.grain.echo.a.fail' failed: no luck"));
+  });
+
+  it("a failed instance's status and history show the publisher no stack", async () => {
+    await expect(silo.client.run(Call, { instanceId: 'unlucky', input: { name: 'luck.try' } })).rejects.toThrow(
+      'no luck',
+    );
+    const options = { showHistory: true, showHistoryOutput: true };
+    const shown = JSON.stringify(await ask(await logIn('billing'), 'orchestration.status.unlucky', options));
+    expect(shown).toMatch(/TaskFailed.*no luck/);
+    expect([shown, ...logged].join()).not.toMatch(/\.ts:\d/);
   });
 });
