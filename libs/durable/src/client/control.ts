@@ -1,6 +1,6 @@
 import type { RemoteService } from '@granary/cluster';
-import { GranaryError, quote } from '@granary/core';
-import { type Letter, Postbox } from '@granary/grains';
+import { GranaryError, isGranaryError, quote } from '@granary/core';
+import { type Letter, Postbox, type Reply } from '@granary/grains';
 import { type Database, isDuplicate, isFinished } from '@granary/store';
 import type { EntityManager } from 'typeorm';
 import type { DurableRuntime } from '../durable-runtime';
@@ -8,9 +8,11 @@ import { letterTo, type Order } from '../hosting/messages';
 import { rewinding } from '../hosting/rewinding';
 import { requireInstance } from './refusals';
 
+const FORWARD_ATTEMPTS = 3;
+
 /** Sends events and operators' orders to instances. */
 export class Control {
-  private readonly postbox: Postbox<{ id: string; order: Order }>;
+  private readonly postbox: Postbox<{ id: string; order: Order | Reply }>;
   private readonly rewindOnSilo: RemoteService<{ id: string; reason: string }, void>;
 
   constructor(private readonly runtime: DurableRuntime) {
@@ -39,15 +41,26 @@ export class Control {
     return this.postbox.send({ id, order }, (order.kind === 'event' ? order.value : order.reason).length, transaction);
   }
 
+  /** Best effort: without it the activity runs again. A repeat does no harm, since the first result counts. */
+  async forwardResult(id: string, token: string, value: string): Promise<void> {
+    for (let attempt = 0; attempt < FORWARD_ATTEMPTS && this.runtime.hub.phase === 'serving'; attempt++) {
+      try {
+        return await this.postbox.send({ id, order: { kind: 'reply', token, value } }, value.length);
+      } catch (error) {
+        if (!isGranaryError(error, 'GRANARY_COMMIT_FAILED')) return;
+      }
+    }
+  }
+
   rewind(id: string, reason: string): Promise<void> {
     return this.rewindOnSilo({ id, reason }, () => `the rewind of the instance ${quote(id)}`);
   }
 
-  private async address(id: string, order: Order, within: Database | undefined): Promise<Letter> {
+  private async address(id: string, order: Order | Reply, within: Database | undefined): Promise<Letter> {
     const { reader, store } = this.runtime;
     const row = requireInstance(await (within ? reader.settledFor(within, id) : store!.find({ id })), id);
     if (isFinished(row))
       throw new GranaryError('GRANARY_INSTANCE_FINISHED', `The instance ${quote(id)} has ended as ${row.status}.`);
-    return letterTo({ type: row.type, key: id }, { ...order, birth: row.birth });
+    return letterTo({ type: row.type, key: id }, order.kind === 'reply' ? order : { ...order, birth: row.birth });
   }
 }

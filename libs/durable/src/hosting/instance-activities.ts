@@ -126,13 +126,17 @@ export class InstanceActivities {
     job.isRecovered ||= report === 'lost';
     if (typeof report === 'string') return this.putBack(job);
     const { token } = job.open;
-    const weight = 'value' in report ? report.value.length : report.error.length;
-    this.instance.tell(
-      (episode) =>
-        'value' in report ? episode.succeed(token, report.value) : episode.fail(token, report, job.attempt),
-      weight,
-    );
+    if ('value' in report) this.record(token, report.value);
+    else this.instance.tell((episode) => episode.fail(token, report, job.attempt), report.error.length);
     this.forget(token);
+  }
+
+  /** An activity that blocks its silo past the lease would do so again on each next owner, unless its result follows. */
+  private record(token: string, value: string): void {
+    const { instance } = this;
+    instance
+      .act((episode) => episode.succeed(token, value), value.length)
+      .catch(() => instance.runtime.control.forwardResult(instance.id, token, value));
   }
 
   /** Its place is kept meanwhile, so that only work that does run is counted, and not all that waits behind it. */
