@@ -1,4 +1,5 @@
 import {
+  type Admission,
   beforeDeadline,
   checked,
   Declined,
@@ -11,6 +12,7 @@ import {
   ignore,
   isGranaryError,
   monotonicClock,
+  Precedence,
   ValueCodec,
 } from '@granary/core';
 import { CallerTransaction, type Database } from '@granary/store';
@@ -40,6 +42,7 @@ export class Hub {
   readonly errors: ErrorCodec;
   readonly subjects: Subjects;
   readonly messenger: Messenger;
+  readonly admission: Admission;
   readonly publicServer: PublicServer;
   readonly directory: Directory;
   /** Absent in a process on NATS alone. */
@@ -57,8 +60,9 @@ export class Hub {
     this.values = new ValueCodec(settings.limits);
     this.errors = new ErrorCodec(this.values);
     this.subjects = new Subjects(settings.hub);
-    this.messenger = new Messenger(broker, this.subjects, this.errors);
-    this.publicServer = new PublicServer(broker, this.subjects, this.values);
+    this.messenger = new Messenger(broker, this.subjects, this.errors, settings.limits.maxPendingBytes);
+    this.admission = this.messenger.admission;
+    this.publicServer = new PublicServer(broker, this.subjects, this.values, this.admission);
     this.directory = new Directory(this.messenger);
     this.silo = database && new Silo(this, database);
   }
@@ -107,9 +111,15 @@ export class Hub {
   siloService<Request, Result>(
     name: string,
     serveWith: (silo: Silo) => (request: Request) => Promise<Result>,
+    precedence?: Precedence,
   ): RemoteService<Request, Result> {
     const { silo, directory } = this;
-    return this.service(name, silo && serveWith(silo), () => (silo?.member ? undefined : directory.addressOfAnySilo()));
+    return this.service(
+      name,
+      silo && serveWith(silo),
+      () => (silo?.member ? undefined : directory.addressOfAnySilo()),
+      precedence,
+    );
   }
 
   /** A `siloService` that only reads, and so begins again if the database fails or a large value changes under it. */
@@ -143,9 +153,14 @@ export class Hub {
   ownerService<Request extends GrainId, Result>(
     name: string,
     serve: (request: Request) => Promise<Result>,
+    precedence?: Precedence,
   ): RemoteService<Request, Result> {
-    return this.service(name, serve, ({ type, key }) =>
-      this.silo?.ownership.partitionFor(type, key)?.member.isLive ? undefined : this.addressOfOwner(type, key),
+    return this.service(
+      name,
+      serve,
+      ({ type, key }) =>
+        this.silo?.ownership.partitionFor(type, key)?.member.isLive ? undefined : this.addressOfOwner(type, key),
+      precedence,
     );
   }
 
@@ -174,10 +189,16 @@ export class Hub {
     name: string,
     serve: ((request: Request) => Promise<Result>) | undefined,
     addressFor: (request: Request, isRepeat: boolean) => string | undefined,
+    precedence = Precedence.Outside,
   ): RemoteService<Request, Result> {
     const { messenger } = this;
-    if (serve) messenger.serve(name, async (request: Request) => JSON.stringify((await serve(request)) ?? null));
-    return (request, describe, patienceMs) => {
+    if (serve)
+      messenger.serve(
+        name,
+        async (request: Request) => JSON.stringify((await serve(request)) ?? null),
+        () => precedence,
+      );
+    const send: RemoteService<Request, Result> = (request, describe, patienceMs) => {
       const deadline = this.callDeadline();
       let attempts = 0;
       const givesUpAt = patienceMs === undefined ? deadline : Math.min(deadline, monotonicClock.now() + patienceMs);
@@ -188,5 +209,14 @@ export class Hub {
           : beforeDeadline(serve!(request), deadline, describe);
       });
     };
+    const asSender = precedence === Precedence.Outside ? Precedence.Own : precedence;
+    return (request, describe, patienceMs) =>
+      this.admission.run(asSender, textBytesIn(request), describe, () => send(request, describe, patienceMs));
   }
+}
+
+/** Requests hold users' values as encoded text, in their own fields. */
+function textBytesIn(request: unknown): number {
+  const fields: unknown[] = typeof request === 'object' && request !== null ? Object.values(request) : [];
+  return fields.reduce<number>((sum, field) => sum + (typeof field === 'string' ? field.length : 0), 0);
 }

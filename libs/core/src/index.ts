@@ -1,9 +1,12 @@
+export { Admission, overloaded, Precedence } from './async/admission';
 export { beforeDeadline, outcomeUnknown } from './async/before-deadline';
 export { Batcher } from './async/batcher';
 export { inBlankContext } from './async/blank-context';
 export { Chore } from './async/chore';
 export { Deferred, ignore, isPromiseLike, settlesWithin } from './async/deferred';
 export { InFlight } from './async/in-flight';
+export { hasMemoryFor, isMemoryShort, LARGE_VALUE_CHARACTERS, requireMemoryFor } from './async/memory';
+export { pacer } from './async/pacer';
 export { checked } from './checks';
 export { chunksOf, getOrCreate, groupBy } from './collections';
 export { Declined, GranaryError, type GranaryErrorCode, isGranaryError, messageOf, oneLine, quote } from './errors';

@@ -4,6 +4,8 @@ export interface Limits {
   readonly maxValueDepth: number;
   /** Calls that wait for one activation or one worker pool. */
   readonly maxQueuedCalls: number;
+  /** What one process's unfinished calls, signals and starts may hold before it refuses those from outside. */
+  readonly maxPendingBytes: number;
   readonly turnTimeoutMs: number;
   readonly maxHistoryEvents: number;
   readonly maxHistoryBytes: number;
@@ -15,6 +17,7 @@ export const DEFAULT_LIMITS: Limits = {
   maxValueBytes: 16 * 1024 * 1024,
   maxValueDepth: 200,
   maxQueuedCalls: 10_000,
+  maxPendingBytes: 64 * 1024 * 1024,
   turnTimeoutMs: 5 * 60_000,
   maxHistoryEvents: 500_000,
   maxHistoryBytes: 256 * 1024 * 1024,

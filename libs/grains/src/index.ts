@@ -34,4 +34,3 @@ export { type FailedSignal, type FailedSignalFilter, FailedSignals } from './sig
 export type { InboxHost } from './signals/inbox-reader';
 export { type Letter, LOCK, posting, type Received, removalOf, type Reply, replyTo, UNLOCK } from './signals/letter';
 export { Postbox } from './signals/postbox';
-export { isMemoryShort } from './hosting/memory';

@@ -40,6 +40,8 @@ export interface GranaryOptions {
     maxValueDepth?: number;
     /** For one activation or one pool. Default: 10,000. */
     maxQueuedCalls?: number;
+    /** What one process's unfinished calls, signals and starts may hold, each counted with 2 KiB more. Default: 64 MiB. */
+    maxPendingBytes?: number;
     /** Default: 5 min. */
     turnTimeout?: Duration;
     /** Default: 500,000. */
@@ -94,6 +96,10 @@ const optionsSchema = z.strictObject({
         .default(DEFAULT_LIMITS.maxValueBytes),
       maxValueDepth: z.int().min(16).max(1000).default(DEFAULT_LIMITS.maxValueDepth),
       maxQueuedCalls: z.int().positive().default(DEFAULT_LIMITS.maxQueuedCalls),
+      maxPendingBytes: z
+        .int()
+        .min(64 * 1024)
+        .default(DEFAULT_LIMITS.maxPendingBytes),
       maxHistoryEvents: z.int().positive().default(DEFAULT_LIMITS.maxHistoryEvents),
       maxHistoryBytes: z.int().positive().default(DEFAULT_LIMITS.maxHistoryBytes),
       maxRedeliveries: z.int().positive().default(DEFAULT_LIMITS.maxRedeliveries),

@@ -1,4 +1,4 @@
-import type { ValueCodec } from '@granary/core';
+import { Precedence, type ValueCodec } from '@granary/core';
 import type { Activation, GrainRuntime, ReminderBook } from '@granary/grains';
 import { ReminderStore } from '@granary/store';
 import { GrainReminderBook } from './grain-reminder-book';
@@ -26,7 +26,11 @@ export class ReminderRuntime {
     );
     if (!hub.silo || !store) return;
     const receiver = new TickReceiver(grains, store);
-    const tickGrain = hub.ownerService('tick', (reminder: DueReminder) => receiver.receive(reminder));
+    const tickGrain = hub.ownerService(
+      'tick',
+      (reminder: DueReminder) => receiver.receive(reminder),
+      Precedence.Awaited,
+    );
     if (hostsService) this.service = new ReminderService(hub, hub.silo, store, tickGrain);
   }
 

@@ -11,7 +11,7 @@ const DOLLAR = '$'.charCodeAt(0);
  * which is why a value means the same, and meets the same limits, in each.
  */
 export class Snapshot {
-  private bytes = 0;
+  bytes = 0;
 
   constructor(
     private readonly form: Form,

@@ -9,6 +9,9 @@ export type Describe = () => string;
 
 /** Copies, encodes and decodes users' values within the limits. */
 export class ValueCodec {
+  /** The size of the arguments that were last copied or encoded. A field, since a pair would cost each call an object. */
+  lastArgumentBytes = 0;
+
   constructor(readonly limits: Limits) {}
 
   copy<T>(value: T, what: Describe): T {
@@ -64,7 +67,10 @@ export class ValueCodec {
 
   private snapshotArguments(args: readonly unknown[], form: Form, what: Describe): unknown[] {
     try {
-      return new Snapshot(form, this.limits).ofList(args, 0);
+      const snapshot = new Snapshot(form, this.limits);
+      const copy = snapshot.ofList(args, 0);
+      this.lastArgumentBytes = snapshot.bytes;
+      return copy;
     } catch (error) {
       throw explained(error, what);
     }

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { RemoteService } from '@granary/cluster';
 import {
   checked,
@@ -8,6 +9,7 @@ import {
   type GrainId,
   GranaryError,
   isGranaryError,
+  Precedence,
   quote,
 } from '@granary/core';
 import { isFinished } from '@granary/store';
@@ -19,6 +21,7 @@ import type { Outcome } from '../hosting/waiters';
 const LONGEST_HOLD_MS = 10_000;
 // An instance can be terminated while it has no owner, and only its row tells of that.
 const OWNER_PATIENCE_MS = 1000;
+const OVERLOAD_PAUSE_MS = 1000;
 
 export interface WaitOptions {
   /** Ends the wait with GRANARY_WAIT_TIMEOUT, and leaves the instance running. Default: none. */
@@ -39,11 +42,15 @@ export class Completion {
 
   constructor(private readonly runtime: DurableRuntime) {
     this.holdMs = Math.min(LONGEST_HOLD_MS, runtime.hub.settings.callTimeoutMs / 2);
-    this.askOwner = runtime.hub.ownerService('await-end', async ({ type, key, holdMs }) => {
-      const host = runtime.orchestrations?.hosts.get(type);
-      if (!host) throw new Declined('the silo that it reached does not host it');
-      return host.waitForEnd(key, holdMs);
-    });
+    this.askOwner = runtime.hub.ownerService(
+      'await-end',
+      async ({ type, key, holdMs }) => {
+        const host = runtime.orchestrations?.hosts.get(type);
+        if (!host) throw new Declined('the silo that it reached does not host it');
+        return host.waitForEnd(key, holdMs);
+      },
+      Precedence.Watcher,
+    );
   }
 
   /** Checks the options at once, so that a fault in them starts nothing. */
@@ -92,10 +99,13 @@ export class Completion {
         if (outcome) return outcome;
         if (wait.isOver) throw tooLate(id, 0);
       } catch (error) {
+        const isOverload = isGranaryError(error, 'GRANARY_OVERLOADED');
         const isPassing =
-          isGranaryError(error, 'GRANARY_UNAVAILABLE') || isGranaryError(error, 'GRANARY_OUTCOME_UNKNOWN');
+          isOverload ||
+          isGranaryError(error, 'GRANARY_UNAVAILABLE') ||
+          isGranaryError(error, 'GRANARY_OUTCOME_UNKNOWN');
         if (!isPassing || wait.isOver || hub.phase !== 'serving') throw error;
-        await hub.directory.pause();
+        await (isOverload ? sleep(OVERLOAD_PAUSE_MS) : hub.directory.pause());
       }
     }
   }

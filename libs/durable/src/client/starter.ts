@@ -70,10 +70,12 @@ export class Starter {
     const type = catalog.knownTypeOf(label) ?? (await hub.persist(deadline, describe, () => catalog.typeOf(label)));
     const request = { type, id, input, birth, ifExists, waitMs, isUnheardOf: start.id === undefined };
     if (transaction !== undefined) return { id, outcome: await this.startWithin(request, transaction) };
-    for (; ; request.isUnheardOf = false) {
+    for (let doubt: unknown; ; request.isUnheardOf = false) {
       try {
         return { id, outcome: await this.send(request, describe) };
-      } catch (error) {
+      } catch (failure) {
+        // A refusal would say that nothing was started, which an earlier try may have made untrue.
+        const error = (doubt = isGranaryError(failure, 'GRANARY_OVERLOADED') ? (doubt ?? failure) : failure);
         // An instance knows its own start by `birth`, so trying again cannot start it twice.
         const isWorthRepeating =
           isGranaryError(error, 'GRANARY_OUTCOME_UNKNOWN') || isGranaryError(error, 'GRANARY_COMMIT_FAILED');

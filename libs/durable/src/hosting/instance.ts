@@ -1,5 +1,5 @@
 import type { Partition } from '@granary/cluster';
-import { Batcher, Declined, ignore, inBlankContext, log, quote } from '@granary/core';
+import { Batcher, Declined, ignore, inBlankContext, log, quote, requireMemoryFor } from '@granary/core';
 import { posting } from '@granary/grains';
 import { type Change, type InstanceRow, instances, loadValue } from '@granary/store';
 import { orchestratorOfType } from '../api/names';
@@ -128,6 +128,7 @@ export class Instance {
     const { row, unborn } = this;
     const { hub, store } = this.runtime;
     const input = unborn?.input ?? (await loadValue(row.input, store!.database));
+    if (!unborn) requireMemoryFor(input);
     const code = await inBlankContext(() => this.host.definition.create());
     const { values, errors } = hub;
     const identity = { ...orchestratorOfType(row.type), instanceId: row.id, parentInstanceId: parentOf(row)?.key };

@@ -1,6 +1,5 @@
 import type { Silo } from '@granary/cluster';
-import { Chore, type GrainId, ignore } from '@granary/core';
-import { isMemoryShort } from '@granary/grains';
+import { Chore, type GrainId, ignore, isMemoryShort } from '@granary/core';
 import { DueLoader, type InstanceRow, instances, Sql } from '@granary/store';
 import { typeOfOrchestrator } from '../api/names';
 import type { DurableRuntime } from '../durable-runtime';

@@ -1,5 +1,5 @@
 import type { Partition, PartitionHost, Silo } from '@granary/cluster';
-import { Declined, ignore, log, monotonicClock, oneLine, quote } from '@granary/core';
+import { Declined, hasMemoryFor, ignore, log, monotonicClock, oneLine, quote } from '@granary/core';
 import { type InboxHost, posting, type Received, removalOf } from '@granary/grains';
 import { type Change, type InstanceRow, isDuplicate, isFinished } from '@granary/store';
 import type { OrchestratorLabel } from '../api/names';
@@ -37,6 +37,7 @@ export class OrchestratorHost implements PartitionHost, InboxHost {
   adopt(row: InstanceRow, input: string, changes: Change[]): Promise<void> | undefined {
     const partition = this.partitionFor(row.id);
     if (!partition?.isServing || this.residents.has(row.id) || this.finding.has(row.id)) return undefined;
+    if (!hasMemoryFor(input)) return undefined;
     const instance = new Instance(this, partition, row, { input, changes });
     this.residents.set(row.id, instance);
     return instance.open();

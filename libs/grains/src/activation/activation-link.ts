@@ -1,4 +1,4 @@
-import { type GrainId, ignore } from '@granary/core';
+import { type GrainId, ignore, Precedence } from '@granary/core';
 import type { CallTarget, GrainLink, SignalOptions } from '../api/grains';
 import type { Activation } from './activation';
 import { type CallChain, NO_CHAIN } from './turn';
@@ -14,7 +14,12 @@ export class ActivationLink implements GrainLink {
     const { activation } = this;
     activation.requireAlive('make a call');
     const after = this.confirmed();
-    return activation.runtime.router.call(target, method, args, { chain: this.chain(), isOwn: true, after });
+    return activation.runtime.router.call(target, method, args, {
+      chain: this.chain(),
+      isOwn: true,
+      precedence: Precedence.Awaited,
+      after,
+    });
   }
 
   async signal(target: GrainId, method: string, args: unknown[], options: SignalOptions | undefined): Promise<void> {

@@ -12,6 +12,7 @@ import {
   messageOf,
   monotonicClock,
   outcomeUnknown,
+  pacer,
 } from '@granary/core';
 import type { Partition } from '@granary/cluster';
 import type { GrainTimer } from '../api/grain-context';
@@ -47,6 +48,8 @@ export class Activation implements GrainId {
   /** The turn whose method is on the stack. After its first await, only the mailbox can tell. */
   private entered?: Turn;
   private isPumping = false;
+  /** Its queue waits for the event loop to come round. */
+  private isPaused = false;
   private gone?: Deferred;
 
   constructor(
@@ -98,8 +101,8 @@ export class Activation implements GrainId {
     if (objection) return turn.decline(objection);
     const verdict = this.mailbox.admit(turn);
     if (verdict === 'cycle') turn.fail(cycleError(turn, this));
-    else if (verdict === 'start' && !this.isCongested) this.start(turn);
-    else this.mailbox.add(turn, this, this.runtime.hub.settings.limits.maxQueuedCalls);
+    else if (verdict === 'start' && !this.isPaused && !this.isCongested) this.start(turn);
+    else this.mailbox.add(turn, this, this.runtime.hub.settings.limits);
     if (this.isCongested || (this.mailbox.isLocked && turn.isFromInbox)) this.pump();
   }
 
@@ -264,12 +267,23 @@ export class Activation implements GrainId {
   private pump(): void {
     if (this.isPumping || this.phase !== 'live') return;
     this.isPumping = true;
-    for (let turn; !this.isCongested && (turn = this.mailbox.next());) this.startIfWelcome(turn);
-    for (const turn of this.mailbox.takePassers()) this.startIfWelcome(turn);
+    for (let turn; !this.isCongested && !this.pauseIfDue() && (turn = this.mailbox.next());) this.startIfWelcome(turn);
+    if (!this.isPaused) for (const turn of this.mailbox.takePassers()) this.startIfWelcome(turn);
     this.isPumping = false;
     if (this.isCongested && this.mailbox.first) this.pumpAfterCommit();
     if (!this.deactivationReason) this.home.onTurnEnded?.();
     else if (this.hasActivated && !this.mailbox.isRunning) this.beginDeactivation(this.deactivationReason);
+  }
+
+  private pauseIfDue(): boolean {
+    const { mailbox } = this;
+    const isNextUp = mailbox.first && !mailbox.isRunning && !mailbox.isHeld && !mailbox.isLocked;
+    if (this.isPaused || !isNextUp || !pacer.isSliceOver) return this.isPaused;
+    pacer.defer(() => {
+      this.isPaused = false;
+      this.pump();
+    });
+    return (this.isPaused = true);
   }
 
   private pumpAfterCommit(): void {

@@ -1,4 +1,4 @@
-import { Declined, describeGrain, log, messageOf, oneLine } from '@granary/core';
+import { Declined, describeGrain, log, messageOf, oneLine, requireMemoryFor } from '@granary/core';
 import { loadValue } from '@granary/store';
 import type { DeactivationReason, OnActivate, OnDeactivate } from '../api/lifecycle';
 import type { StateDefinition } from '../grain-type';
@@ -74,5 +74,6 @@ async function loadState(activation: Activation, definition: StateDefinition): P
   } catch (error) {
     throw new Declined(messageOf(error));
   }
+  requireMemoryFor(text ?? '');
   return new StateCell(activation, definition, row?.value ?? undefined, text, row?.lockHolder ?? null);
 }

@@ -1,4 +1,4 @@
-import { describeGrain, type GrainId, GranaryError } from '@granary/core';
+import { describeGrain, type GrainId, GranaryError, type Limits } from '@granary/core';
 import Denque from 'denque';
 import type { Turn } from './turn';
 
@@ -6,23 +6,35 @@ import type { Turn } from './turn';
 export class TurnQueue {
   // Most activations never have a queue, and there may be a million of them.
   private turns?: Denque<Turn>;
+  private bytes = 0;
 
   get first(): Turn | undefined {
-    while (this.turns?.peekFront()?.isAbandoned) this.turns.shift();
+    while (this.turns?.peekFront()?.isAbandoned) this.taken(this.turns.shift()!);
     if (this.turns?.isEmpty()) this.turns = undefined;
     return this.turns?.peekFront();
   }
 
   /** Past the limit, the turn fails. */
-  add(turn: Turn, grain: GrainId, limit: number): void {
-    if (!this.first || this.turns!.length < limit || turn.passesLock)
-      return void (this.turns ??= new Denque()).push(turn);
-    const message = `${limit} calls are waiting for ${describeGrain(grain)} (limits.maxQueuedCalls). This one did not run.`;
+  add(turn: Turn, grain: GrainId, { maxQueuedCalls, maxPendingBytes }: Limits): void {
+    if (!this.first || turn.passesLock) return this.push(turn);
+    const isLong = this.turns!.length >= maxQueuedCalls;
+    // One slow grain must leave room for the others.
+    const isHeavy = turn.bytes > 0 && this.bytes >= maxPendingBytes / 2;
+    if (!isLong && !isHeavy) return this.push(turn);
+    const [amount, limit] = isLong
+      ? [maxQueuedCalls, 'limits.maxQueuedCalls']
+      : [`${this.bytes} bytes of`, 'half of limits.maxPendingBytes'];
+    const message = `${amount} calls are waiting for ${describeGrain(grain)} (${limit}). This one did not run.`;
     turn.fail(new GranaryError('GRANARY_OVERLOADED', message));
   }
 
+  push(turn: Turn): void {
+    (this.turns ??= new Denque()).push(turn);
+    this.bytes += turn.bytes;
+  }
+
   shift(): Turn | undefined {
-    return this.first && this.turns!.shift();
+    return this.first && this.taken(this.turns!.shift()!);
   }
 
   get waiting(): Turn[] {
@@ -32,13 +44,14 @@ export class TurnQueue {
   takeAll(): Turn[] {
     const turns = this.waiting;
     this.turns = undefined;
+    this.bytes = 0;
     return turns;
   }
 
   protected takeFirst(matches: (turn: Turn) => boolean): Turn | undefined {
     for (let index = 0; index < (this.turns?.length ?? 0); index++) {
       const turn = this.turns!.peekAt(index)!;
-      if (!turn.isAbandoned && matches(turn)) return this.turns!.removeOne(index);
+      if (!turn.isAbandoned && matches(turn)) return this.taken(this.turns!.removeOne(index)!);
     }
     return undefined;
   }
@@ -48,7 +61,12 @@ export class TurnQueue {
     const turns = this.takeAll();
     const end = turns.findIndex(({ mode }) => mode === 'solo');
     const isTaken = (turn: Turn, index: number): boolean => turn.mode === 'interleave' && (end < 0 || index < end);
-    this.turns = new Denque(turns.filter((turn, index) => !isTaken(turn, index)));
+    for (const [index, turn] of turns.entries()) if (!isTaken(turn, index)) this.push(turn);
     return turns.filter(isTaken);
+  }
+
+  private taken(turn: Turn): Turn {
+    this.bytes -= turn.bytes;
+    return turn;
   }
 }

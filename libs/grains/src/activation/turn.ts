@@ -53,6 +53,11 @@ export abstract class Turn {
     return true;
   }
 
+  /** The size of the arguments, for a turn that can be refused for it. */
+  get bytes(): number {
+    return 0;
+  }
+
   get countsAsUse(): boolean {
     return true;
   }

@@ -1,11 +1,15 @@
+import type { Hub } from '@granary/cluster';
 import {
   deadlines,
+  type Describe,
   describeGrain,
   type GrainId,
   GranaryError,
+  LARGE_VALUE_CHARACTERS,
   outcomeUnknown,
+  overloaded,
+  Precedence,
   type TimerSlot,
-  type ValueCodec,
 } from '@granary/core';
 import type { Activation } from '../activation/activation';
 import { type CallChain, Turn, type TurnMode } from '../activation/turn';
@@ -14,6 +18,7 @@ import type { MethodDefinition } from '../grain-type';
 export interface CallRequest extends GrainId {
   /** The callee's own copy. */
   readonly args: unknown[];
+  readonly bytes: number;
   readonly chain: CallChain;
   readonly deadline: number;
   readonly isOwn: boolean;
@@ -35,7 +40,7 @@ export class Call extends Turn {
   constructor(
     readonly request: CallRequest,
     private readonly method: MethodDefinition,
-    private readonly values: ValueCodec,
+    private readonly hub: Hub,
   ) {
     super(method.name, modeOf(method), request.chain);
   }
@@ -48,18 +53,26 @@ export class Call extends Turn {
     return this.request.isOwn;
   }
 
+  override get bytes(): number {
+    return this.request.bytes;
+  }
+
   describe(): string {
     return describeCall(this.request, this.name);
   }
 
   run({ instance }: Activation): unknown {
+    // A small call can have a large result, so there must be room for that too.
+    const precedence = this.chain.length > 0 ? Precedence.Own : Precedence.Outside;
+    if (this.request.isRemote && !this.hub.messenger.unsentReplies.hasRoom(precedence))
+      throw overloaded(this.describe());
     return this.method.invoke(instance!, this.request.args);
   }
 
   override capture(result: unknown): unknown {
     const what = (): string => `the result of ${this.describe()} (the method ran, and was undone)`;
-    if (this.request.isRemote) return this.values.encode(result, what);
-    return this.method.immutable ? result : this.values.copy(result, what);
+    if (this.request.isRemote) return this.holdUntilAnswered(this.hub.values.encode(result, what), what);
+    return this.method.immutable ? result : this.hub.values.copy(result, what);
   }
 
   /** Call it after submitting the turn: one that has ended by then needs no timer. */
@@ -87,6 +100,22 @@ export class Call extends Turn {
             `The time ran out (callTimeout) while ${this.describe()} waited behind other calls. It did not run.`,
           ),
     );
+  }
+
+  /** From the answer on, the messenger counts it. */
+  private holdUntilAnswered(encoded: string, what: Describe): string {
+    const { length } = encoded;
+    if (length <= LARGE_VALUE_CHARACTERS) return encoded;
+    const { unsentReplies } = this.hub.messenger;
+    if (!unsentReplies.tryEnter(Precedence.Awaited, length)) {
+      throw new GranaryError(
+        'GRANARY_LIMIT_REACHED',
+        `Cannot carry ${what()}: too many large results wait to be sent (limits.maxPendingBytes).`,
+      );
+    }
+    const leave = (): void => unsentReplies.leave(length);
+    this.result.then(leave, leave);
+    return encoded;
   }
 
   private settle(): void {

@@ -1,5 +1,5 @@
 import type { Hub } from '@granary/cluster';
-import { GranaryError, ignore, parseKey, parseTypeName } from '@granary/core';
+import { GranaryError, ignore, parseKey, parseTypeName, Precedence } from '@granary/core';
 import { type Message, PublicRequest } from '@granary/transport';
 import { unknownType } from '../grain-type';
 import type { Host } from '../hosting/host';
@@ -26,7 +26,7 @@ export class PublicCalls {
     }
     if (!silo && this.hosts.size === 0) return;
     // No type has a name that begins with "_".
-    publicServer.watch('grain', '_strays', (message) => void this.answerIfStray(message).catch(ignore));
+    publicServer.watch('grain', '_strays', (message) => this.watch(message));
   }
 
   private call(request: PublicRequest): Promise<unknown> {
@@ -35,10 +35,17 @@ export class PublicCalls {
   }
 
   /** Hears every call, and answers those that no type's queue group has taken. */
-  private async answerIfStray(message: Message): Promise<void> {
-    const { publicServer, directory } = this.hub;
+  private watch(message: Message): void {
+    const { admission } = this.hub;
     const type = message.subject.split('.', 3)[2] ?? '';
-    if (this.hosts.has(type)) return;
+    if (this.hosts.has(type) || !admission.hasRoom(Precedence.Watcher)) return;
+    admission
+      .run(Precedence.Watcher, message.data.length, String, () => this.answerIfStray(message, type))
+      .catch(ignore);
+  }
+
+  private async answerIfStray(message: Message, type: string): Promise<void> {
+    const { publicServer, directory } = this.hub;
     // No queue group has such a name. It is malformed, or another spelling of a sound one.
     if (!PLAIN_TYPE.test(type)) return publicServer.answer(message, (request) => this.call(request));
     const hadSilo = this.hasSiloFor(type);

@@ -1,51 +1,51 @@
-import { setImmediate as nextLoopTurn } from 'node:timers/promises';
 import type { Hub } from '@granary/cluster';
-import { Declined, GranaryError, monotonicClock } from '@granary/core';
+import { Declined, GranaryError, monotonicClock, overloaded, pacer, Precedence } from '@granary/core';
 import { type CallChain, NO_CHAIN } from '../activation/turn';
 import { type CallTarget, DEFAULT_WORKER_KEY, missingKey } from '../api/grains';
 import { type GrainLabel, methodOf } from '../grain-type';
 import type { Host } from '../hosting/host';
 import { Call, describeCall } from './call';
 import type { TypeFinder } from './type-finder';
-import { receiveCall, sendCall, type WireCall } from './wire';
-
-const BREATH_INTERVAL_MS = 20;
+import { precedenceOf, receiveCall, sendCall, type WireCall } from './wire';
 
 export interface Caller {
   readonly chain: CallChain;
   /** False for a call that this process only passes on. */
   readonly isOwn: boolean;
+  readonly precedence: Precedence;
   /** The call is not sent before this resolves. */
   readonly after?: Promise<void>;
 }
 
-export const THIS_PROCESS: Caller = { chain: NO_CHAIN, isOwn: true };
-export const ANOTHER_PROGRAM: Caller = { chain: NO_CHAIN, isOwn: false };
+export const THIS_PROCESS: Caller = { chain: NO_CHAIN, isOwn: true, precedence: Precedence.Own };
+/** Its message has been admitted already. */
+export const ANOTHER_PROGRAM: Caller = { chain: NO_CHAIN, isOwn: false, precedence: Precedence.Awaited };
 
 /** Takes each call to where it can run, and again for as long as it is known not to have run. */
 export class Router {
-  private breath?: Promise<void>;
-  private nextBreathAt = 0;
-
   constructor(
     private readonly hub: Hub,
     private readonly hosts: ReadonlyMap<string, Host>,
     private readonly types: TypeFinder,
   ) {
-    hub.messenger.serve('call', (wire: WireCall) => {
-      const host = hosts.get(wire[0]);
-      if (!host) throw new Declined('the silo that it reached does not host its type');
-      return run(host, receiveCall(hub, host.definition, wire)) as Promise<string>;
-    });
+    hub.messenger.serve(
+      'call',
+      (wire: WireCall, arrival) => {
+        const host = hosts.get(wire[0]);
+        if (!host) throw new Declined('the silo that it reached does not host its type');
+        return run(host, receiveCall(hub, host.definition, wire, arrival)) as Promise<string>;
+      },
+      precedenceOf,
+    );
   }
 
-  async call(target: CallTarget, method: string, given: unknown[], { chain, isOwn, after }: Caller): Promise<unknown> {
+  async call(target: CallTarget, method: string, given: unknown[], caller: Caller): Promise<unknown> {
+    const { chain, isOwn, precedence, after } = caller;
     const { hub } = this;
-    const { values } = hub;
+    const { values, admission } = hub;
     const { type, key = DEFAULT_WORKER_KEY } = target;
     const host = this.hosts.get(type);
-    const now = monotonicClock.now();
-    const deadline = now + hub.settings.callTimeoutMs;
+    const deadline = hub.callDeadline();
     const describe = (): string => describeCall({ type, key }, method);
     const describeArgs = (): string => `the arguments of ${describe()} (the method did not run)`;
 
@@ -54,25 +54,33 @@ export class Router {
     let encodedArgs: string | undefined;
     if (!host?.serves(key, isOwn)) encodedArgs = values.encodeArguments(given, describeArgs);
     else args = methodOf(host.definition, method).immutable ? given : values.copyArguments(given, describeArgs);
-    await (after ?? this.breathe(now));
+    const bytes = args === given ? 0 : values.lastArgumentBytes;
+    if (isOwn && !admission.tryEnter(precedence, bytes)) throw overloaded(describe());
 
-    for (;;) {
-      try {
-        const kind = host?.definition.kind ?? this.types.kindOf(type) ?? (await this.types.discover(type));
-        if (kind === 'grain' && target.key === undefined) throw missingKey(type);
-        if (host?.serves(key, isOwn)) {
-          args ??= values.decode(encodedArgs!) as unknown[];
-          const request = { type, key, args, chain, deadline, isOwn, isRemote: false };
-          return await this.runHere(host, new Call(request, methodOf(host.definition, method), values));
+    try {
+      await after;
+      for (;;) {
+        const turn = pacer.turnFor(precedence);
+        if (turn) await turn;
+        try {
+          const kind = host?.definition.kind ?? this.types.kindOf(type) ?? (await this.types.discover(type));
+          if (kind === 'grain' && target.key === undefined) throw missingKey(type);
+          if (host?.serves(key, isOwn)) {
+            args ??= values.decode(encodedArgs!) as unknown[];
+            const request = { type, key, args, bytes, chain, deadline, isOwn, isRemote: false };
+            return await this.runHere(host, new Call(request, methodOf(host.definition, method), hub));
+          }
+          encodedArgs ??= values.encodeArguments(args!, describeArgs);
+          const address = kind === 'worker' ? hub.subjects.anyHost(type) : hub.addressOfOwner(type, key);
+          const reply = await sendCall(hub, address, 'call', { type, key, method, encodedArgs, chain, deadline });
+          return values.revive(reply, () => `the result of ${describe()}`);
+        } catch (error) {
+          this.refuseToWaitForWorkers(error, type);
+          await hub.pauseAfter(error, deadline, describe);
         }
-        encodedArgs ??= values.encodeArguments(args!, describeArgs);
-        const address = kind === 'worker' ? hub.subjects.anyHost(type) : hub.addressOfOwner(type, key);
-        const reply = await sendCall(hub, address, 'call', { type, key, method, encodedArgs, chain, deadline });
-        return values.revive(reply, () => `the result of ${describe()}`);
-      } catch (error) {
-        this.refuseToWaitForWorkers(error, type);
-        await hub.pauseAfter(error, deadline, describe);
       }
+    } finally {
+      if (isOwn) admission.leave(bytes);
     }
   }
 
@@ -91,18 +99,10 @@ export class Router {
       `The last process that hosts "${type}" is stopping. The call did not run.`,
     );
   }
-
-  /** Local calls need no I/O, so a loop of them would never let the heartbeat run. */
-  private breathe(now: number): Promise<void> | undefined {
-    if (now < this.nextBreathAt) return undefined;
-    return (this.breath ??= nextLoopTurn().then(() => {
-      this.breath = undefined;
-      this.nextBreathAt = monotonicClock.now() + BREATH_INTERVAL_MS;
-    }));
-  }
 }
 
 function run(host: Host, call: Call): Promise<unknown> {
-  host.accept(call);
+  if (monotonicClock.now() < call.request.deadline) host.accept(call);
+  else call.expire();
   return call.awaitResult();
 }

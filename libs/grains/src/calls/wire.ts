@@ -1,5 +1,6 @@
 import type { Hub } from '@granary/cluster';
-import { type GrainId, GranaryError, monotonicClock, parseKey } from '@granary/core';
+import { type GrainId, GranaryError, monotonicClock, parseKey, Precedence } from '@granary/core';
+import type { Arrival } from '@granary/transport';
 import type { CallChain } from '../activation/turn';
 import { type GrainType, methodOf } from '../grain-type';
 import { Call, describeCall } from './call';
@@ -26,15 +27,20 @@ export function sendCall(hub: Hub, address: string, service: string, call: Encod
   return hub.messenger.call(address, service, body, deadline + ANSWER_GRACE_MS, () => describeCall(call, method));
 }
 
-export function receiveCall({ values }: Hub, definition: GrainType, wire: WireCall): Call {
+/** A call with a chain has a turn waiting for it. */
+export function precedenceOf(wire: WireCall): Precedence {
+  return wire[5]?.length > 0 ? Precedence.Awaited : Precedence.Outside;
+}
+
+export function receiveCall(hub: Hub, definition: GrainType, wire: WireCall, { at, bytes }: Arrival): Call {
   const [type, key, method, json, leftMs, chain] = wire;
   // The queues that a call passes through serve others too, and a throw inside them would leave those waiting.
   if (!Array.isArray(json) || typeof leftMs !== 'number' || !isChain(chain))
     throw new GranaryError('GRANARY_INVALID_ARGUMENT', 'A call from another process is malformed.');
-  const args = values.reviveArguments(json, () => `the arguments of ${describeCall({ type, key }, method)}`);
-  const deadline = monotonicClock.now() + leftMs;
-  const request = { type, key: parseKey(key), args, chain, deadline, isOwn: false, isRemote: true };
-  return new Call(request, methodOf(definition, method), values);
+  const args = hub.values.reviveArguments(json, () => `the arguments of ${describeCall({ type, key }, method)}`);
+  const deadline = at + leftMs;
+  const request = { type, key: parseKey(key), args, bytes, chain, deadline, isOwn: false, isRemote: true };
+  return new Call(request, methodOf(definition, method), hub);
 }
 
 function isChain(chain: unknown): boolean {

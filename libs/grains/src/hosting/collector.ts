@@ -1,7 +1,6 @@
-import { Chore, type Clock } from '@granary/core';
+import { Chore, type Clock, isMemoryShort } from '@granary/core';
 import type { Activation } from '../activation/activation';
 import type { Host } from './host';
-import { isMemoryShort } from './memory';
 
 const LONGEST_INTERVAL_MS = 1000;
 const SCANS_PER_IDLE_TIMEOUT = 10;

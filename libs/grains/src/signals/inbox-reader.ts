@@ -1,5 +1,16 @@
 import type { Hub, Partition, Silo } from '@granary/cluster';
-import { Chore, Declined, describeGrain, type GrainId, grainPath, isGranaryError, log, oneLine } from '@granary/core';
+import {
+  Admission,
+  Chore,
+  Declined,
+  describeGrain,
+  type GrainId,
+  grainPath,
+  isGranaryError,
+  log,
+  oneLine,
+  Precedence,
+} from '@granary/core';
 import {
   bytesInPieces,
   DUE_HORIZON_MS,
@@ -14,7 +25,9 @@ import { z } from 'zod';
 import type { Received } from './letter';
 
 const MAX_READING_GRAINS = 20_000;
-const LARGE_VALUES_PER_READ_BYTES = 32 * 1024 * 1024;
+const BYTES_PER_READ = 8 * 1024 * 1024;
+// With the number of grains, this bounds the reads that are never put off.
+const SMALL_READ_BYTES = 2048;
 const FORGET_INTERVAL_MS = 10_000;
 
 const wakeSchema = z.object({ type: z.string(), key: z.string(), dueAt: z.number() });
@@ -36,6 +49,8 @@ export class InboxReader {
   /** For each grain whose inbox is being read, whether more has arrived since. */
   private readonly reading = new Map<string, { hasNews: boolean }>();
   private readonly hosts = new Map<string, InboxHost>();
+  /** Apart from that of calls, so that neither can crowd out the other. */
+  private readonly admission: Admission;
   private readonly loader: DueLoader<InboxRow, GrainId>;
   private readonly notify: (type: string, key: string, wake: Wake) => void;
   private readonly forgetting = new Chore('Forgetting old message ids', FORGET_INTERVAL_MS, () => this.forgetOldIds());
@@ -45,6 +60,7 @@ export class InboxReader {
     private readonly silo: Silo,
     private readonly store: InboxStore,
   ) {
+    this.admission = new Admission(hub.settings.limits.maxPendingBytes);
     this.loader = new DueLoader(silo.database, hub.clock, {
       table: inbox,
       columns: ['type', 'key'],
@@ -103,11 +119,11 @@ export class InboxReader {
         status.hasNews = false;
         const readAt = this.hub.clock.now();
         const { messages, hasMore } = await this.store.dueFor(grain);
-        const loaded = await this.withArguments(messages);
-        // It may have gone to another silo and come back.
-        if (!partition.isServing) return;
-        const isComplete = !hasMore && loaded.length === messages.length;
-        const handled = await host.deliver(grain.key, loaded, isComplete ? readAt : undefined);
+        const handled = await this.withArguments(messages, async (loaded) => {
+          const isComplete = !hasMore && loaded.length === messages.length;
+          // It may have gone to another silo and come back.
+          return partition.isServing ? host.deliver(grain.key, loaded, isComplete ? readAt : undefined) : 0;
+        });
         const isHeldUp = handled === 0 && messages.length > 0;
         status.hasNews ||= !isHeldUp && (hasMore || handled < messages.length);
       }
@@ -116,11 +132,19 @@ export class InboxReader {
     }
   }
 
-  private withArguments(messages: InboxRow[]): Promise<Received[]> {
+  /** Throws `Declined` while other inboxes have taken all the room. */
+  private async withArguments(messages: InboxRow[], deliver: (loaded: Received[]) => Promise<number>): Promise<number> {
     let bytes = 0;
-    const end = messages.findIndex(({ args }) => (bytes += bytesInPieces(args)) > LARGE_VALUES_PER_READ_BYTES);
+    const end = messages.findIndex(({ args }) => (bytes += bytesInPieces(args) || args.length) > BYTES_PER_READ);
     const taken = end < 0 ? messages : messages.slice(0, end + 1);
-    return Promise.all(taken.map(async (message) => [message, await loadValue(message.args, this.silo.database)]));
+    const load = async (row: InboxRow): Promise<Received> => [row, await loadValue(row.args, this.silo.database)];
+    const precedence = bytes > SMALL_READ_BYTES ? Precedence.Own : Precedence.Upkeep;
+    if (!this.admission.tryEnter(precedence, bytes)) throw new Declined('there is no room for its messages');
+    try {
+      return await deliver(await Promise.all(taken.map(load)));
+    } finally {
+      this.admission.leave(bytes);
+    }
   }
 
   private async forgetOldIds(): Promise<void> {

@@ -1,5 +1,5 @@
 import type { RemoteService, Silo } from '@granary/cluster';
-import { Batcher, Declined, type Describe } from '@granary/core';
+import { Batcher, Declined, type Describe, Precedence } from '@granary/core';
 import { type Database, isDuplicate } from '@granary/store';
 import type { EntityManager } from 'typeorm';
 import type { GrainRuntime } from '../grain-runtime';
@@ -26,12 +26,14 @@ export class Postbox<Item> {
     private readonly describe: Describe,
     private readonly address: Addressing<Item>,
   ) {
-    this.store = runtime.hub.siloService(name, (silo) => (items) => this.storeHere(items, silo));
+    // Each item has been admitted by its sender, which has one batch out at a time.
+    this.store = runtime.hub.siloService(name, (silo) => (items) => this.storeHere(items, silo), Precedence.Awaited);
   }
 
   async send(item: Item, characters: number, transaction?: EntityManager): Promise<void> {
     if (transaction !== undefined) return this.storeWithin(item, transaction);
-    const failure = (await this.batches.add(item, characters + OVERHEAD_CHARACTERS)).get(item);
+    const add = (): Promise<Map<Item, string | null>> => this.batches.add(item, characters + OVERHEAD_CHARACTERS);
+    const failure = (await this.runtime.hub.admission.run(Precedence.Own, characters, this.describe, add)).get(item);
     if (failure) throw this.runtime.hub.errors.decode(failure);
   }
 

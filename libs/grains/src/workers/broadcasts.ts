@@ -55,8 +55,17 @@ export class Broadcasts {
     const deadline = this.hub.callDeadline();
     for (const activation of host.activationsOf(key)) {
       const args = values.decode(encodedArgs) as unknown[];
-      const request = { type: activation.type, key, args, chain: NO_CHAIN, deadline, isOwn: true, isRemote: false };
-      const call = new BroadcastCall(request, method, values);
+      const request = {
+        type: activation.type,
+        key,
+        args,
+        bytes: encodedArgs.length,
+        chain: NO_CHAIN,
+        deadline,
+        isOwn: true,
+        isRemote: false,
+      };
+      const call = new BroadcastCall(request, method, this.hub);
       activation.submit(call);
       call
         .awaitResult()

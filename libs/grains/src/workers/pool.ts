@@ -1,4 +1,4 @@
-import type { GrainId } from '@granary/core';
+import { type GrainId, pacer } from '@granary/core';
 import { Activation, type Home } from '../activation/activation';
 import { cycleError, excludes, type Turn } from '../activation/turn';
 import { TurnQueue } from '../activation/turn-queue';
@@ -12,6 +12,7 @@ export class Pool implements Home, GrainId {
   othersFullUntil = 0;
   private readonly queue = new TurnQueue();
   private isFeeding = false;
+  private isPaused = false;
   private nextShared = 0;
 
   constructor(
@@ -42,7 +43,7 @@ export class Pool implements Home, GrainId {
     const sharer = turn.mode !== 'interleave' && this.queue.first ? undefined : this.sharerFor(turn);
     if (sharer) sharer.submit(turn);
     else if (this.isWaitingFor(turn)) turn.fail(cycleError(turn, this));
-    else this.queue.add(turn, this, this.runtime.hub.settings.limits.maxQueuedCalls);
+    else this.queue.add(turn, this, this.runtime.hub.settings.limits);
   }
 
   objectionTo(): undefined {
@@ -54,6 +55,7 @@ export class Pool implements Home, GrainId {
     if (this.isFeeding) return;
     this.isFeeding = true;
     for (let turn; (turn = this.queue.first);) {
+      if (this.activations.length > 0 && this.pauseIfDue()) break;
       const taker = this.idleOrNew(turn) ?? this.sharerFor(turn);
       if (!taker) break;
       this.queue.shift();
@@ -72,9 +74,18 @@ export class Pool implements Home, GrainId {
   /** Takes back the calls that have not started and that came from other processes. */
   declineOthersCalls(): void {
     for (const turn of this.queue.takeAll()) {
-      if (turn.isOwn) this.queue.add(turn, this, Infinity);
+      if (turn.isOwn) this.queue.push(turn);
       else turn.decline('the worker that it reached is stopping');
     }
+  }
+
+  private pauseIfDue(): boolean {
+    if (this.isPaused || !pacer.isSliceOver) return this.isPaused;
+    pacer.defer(() => {
+      this.isPaused = false;
+      this.onTurnEnded();
+    });
+    return (this.isPaused = true);
   }
 
   private get canGrow(): boolean {

@@ -1,5 +1,6 @@
 import { Peers, type RemoteService, type TypeDeclaration } from '@granary/cluster';
-import { Chore, Declined } from '@granary/core';
+import { Chore, Declined, Precedence } from '@granary/core';
+import type { Arrival } from '@granary/transport';
 import { receiveCall, type WireCall } from '../calls/wire';
 import type { GrainRuntime } from '../grain-runtime';
 import { declarationOf, type GrainType } from '../grain-type';
@@ -23,8 +24,12 @@ export class Workers {
     this.peers = new Peers(hub, 'workers');
     for (const definition of definitions)
       this.hosts.set(definition.name, new WorkerHost(runtime, definition, this.peers));
-    this.declare = hub.siloService('declare', (silo) => (types) => silo.declare(types, silo.liveMember));
-    hub.messenger.serve('offer', (wire: WireCall) => this.takeIfRoom(wire));
+    this.declare = hub.siloService(
+      'declare',
+      (silo) => (types) => silo.declare(types, silo.liveMember),
+      Precedence.Upkeep,
+    );
+    hub.messenger.serve('offer', (wire: WireCall, arrival) => this.takeIfRoom(wire, arrival));
   }
 
   async start(): Promise<void> {
@@ -43,10 +48,10 @@ export class Workers {
     await Promise.all([...this.hosts.values()].map((host) => host.drain(deadline)));
   }
 
-  private takeIfRoom(wire: WireCall): Promise<string> {
+  private takeIfRoom(wire: WireCall, arrival: Arrival): Promise<string> {
     const host = this.hosts.get(wire[0]);
     if (!host?.hasRoomFor(wire[1])) throw new Declined('the pool is full');
-    const call = receiveCall(this.runtime.hub, host.definition, wire);
+    const call = receiveCall(this.runtime.hub, host.definition, wire, arrival);
     host.keep(call);
     return call.awaitResult() as Promise<string>;
   }

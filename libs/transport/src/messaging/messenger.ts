@@ -1,11 +1,16 @@
 import { randomBytes } from 'node:crypto';
 import {
+  Admission,
   Declined,
+  DEFAULT_LIMITS,
   type Describe,
   type ErrorCodec,
   getOrCreate,
   InFlight,
   monotonicClock,
+  overloaded,
+  pacer,
+  Precedence,
   settlesWithin,
 } from '@granary/core';
 import type { Broker, Message, Subscription } from '../brokers/broker';
@@ -13,14 +18,26 @@ import { Requester } from '../requester';
 import type { Subjects } from '../subjects';
 import { decodeFrame, encodeCall, encodeFrame, encodeReply, Outcome, type ReplyEntry } from './frame';
 import { Lookout } from './lookout';
-import { Outbox } from './outbox';
+import { FRAME_CHARACTERS, Outbox } from './outbox';
 import { OutgoingCall } from './outgoing-call';
 import { Pieces } from './pieces';
 
 const PING_TIMEOUT_MS = 5000;
 
 /** Takes a call's parsed body and gives the result as JSON text. It throws `Declined` to have the call sent again. */
-export type Service<Body = never> = (body: Body) => Promise<string> | string;
+export type Service<Body = never> = (body: Body, arrival: Arrival) => Promise<string> | string;
+
+/** How a call came. The calls of one frame share its size. */
+export interface Arrival {
+  readonly bytes: number;
+  /** On the monotonic clock. */
+  readonly at: number;
+}
+
+interface Offering {
+  readonly service: Service;
+  readonly precedenceOf: (body: never) => Precedence;
+}
 
 /** Calls between Granary's processes. All that goes to one address in one turn of the event loop shares a message. */
 export class Messenger {
@@ -28,7 +45,13 @@ export class Messenger {
   readonly address: string;
   readonly requester: Requester;
   readonly lookout: Lookout;
-  private readonly services = new Map<string, Service>();
+  /** The calls, signals and starts that this process has accepted or made, and not finished. */
+  readonly admission: Admission;
+  /** Large results on their way out. */
+  readonly unsentReplies: Admission;
+  /** Encoded once, so that refusing costs less than serving. */
+  private readonly refusal: string;
+  private readonly services = new Map<string, Offering>();
   private readonly outboxes = new Map<string, Outbox>();
   private readonly awaited = new Map<number, OutgoingCall>();
   private readonly owedWork = new InFlight();
@@ -43,7 +66,13 @@ export class Messenger {
     readonly broker: Broker,
     readonly subjects: Subjects,
     private readonly errors: ErrorCodec,
+    maxPendingBytes = DEFAULT_LIMITS.maxPendingBytes,
   ) {
+    this.admission = new Admission(maxPendingBytes);
+    this.unsentReplies = new Admission(maxPendingBytes);
+    this.refusal = errors.encode(
+      Object.assign(overloaded('a request at the process that it reached'), { stack: undefined }),
+    );
     this.address = subjects.node(this.nodeId);
     this.requester = new Requester(broker, subjects.internal(`reply.${this.nodeId}`));
     this.pieces = new Pieces(broker, this.requester, subjects, this.address);
@@ -58,8 +87,12 @@ export class Messenger {
     this.serve('ping', () => 'null');
   }
 
-  serve<Body>(name: string, service: Service<Body>): void {
-    this.services.set(name, service);
+  serve<Body>(
+    name: string,
+    service: Service<Body>,
+    precedenceOf: (body: Body) => Precedence = () => Precedence.Upkeep,
+  ): void {
+    this.services.set(name, { service, precedenceOf });
   }
 
   /** Takes calls on a further address: as one member of its queue group, or else along with every listener. */
@@ -112,7 +145,9 @@ export class Messenger {
       this.isFlushDue = true;
       setImmediate(() => this.flush());
     }
-    return this.outboxes.get(address) ?? getOrCreate(this.outboxes, address, () => new Outbox(address));
+    return (
+      this.outboxes.get(address) ?? getOrCreate(this.outboxes, address, () => new Outbox(address, this.unsentReplies))
+    );
   }
 
   private flush(): void {
@@ -138,7 +173,10 @@ export class Messenger {
     this.owedWork.enter();
     void this.pieces
       .send(outbox.address, frame, bounceTo)
-      .catch((error: unknown) => calls.forEach((call) => call.fail(error)))
+      .catch((error: unknown) => {
+        calls.forEach((call) => call.fail(error));
+        outbox.dropLargeReplies();
+      })
       .finally(() => {
         outbox.isTransferring = false;
         this.flush();
@@ -160,7 +198,19 @@ export class Messenger {
     const [sender, firstCallId, calls, replies] = decodeFrame(data);
     for (const reply of replies) this.settle(reply);
     const replyAddress = this.subjects.node(sender);
-    calls.forEach(([service, body], index) => void this.answer(replyAddress, firstCallId + index, service, body));
+    const sharedBytes = Math.min(data.length, FRAME_CHARACTERS);
+    const usual = { bytes: Math.ceil(sharedBytes / calls.length), at: monotonicClock.now() };
+    const last = { bytes: usual.bytes + data.length - sharedBytes, at: usual.at };
+    calls.forEach(
+      ([service, body], index) =>
+        void this.answer(
+          replyAddress,
+          firstCallId + index,
+          service,
+          body as never,
+          index < calls.length - 1 ? usual : last,
+        ),
+    );
   }
 
   private settle([callId, outcome, body]: ReplyEntry): void {
@@ -170,19 +220,33 @@ export class Messenger {
     else call?.fail(outcome === Outcome.Declined ? new Declined(String(body)) : this.errors.revive(body));
   }
 
-  private async answer(replyAddress: string, callId: number, name: string, body: unknown): Promise<void> {
+  private async answer(
+    replyAddress: string,
+    callId: number,
+    name: string,
+    body: never,
+    arrival: Arrival,
+  ): Promise<void> {
     this.owedWork.enter();
     let reply: string;
+    let isAdmitted = false;
     try {
-      const service = this.services.get(name);
-      if (!service) throw new Declined('the process that it reached does not serve it');
-      reply = encodeReply(callId, Outcome.Result, await service(body as never));
+      const offering = this.services.get(name);
+      if (!offering) throw new Declined('the process that it reached does not serve it');
+      const precedence = offering.precedenceOf(body);
+      isAdmitted = this.admission.tryEnter(precedence, arrival.bytes);
+      const turn = isAdmitted && pacer.turnFor(precedence);
+      if (turn) await turn;
+      reply = isAdmitted
+        ? encodeReply(callId, Outcome.Result, await offering.service(body, arrival))
+        : encodeReply(callId, Outcome.Error, this.refusal);
     } catch (error) {
       reply =
         error instanceof Declined
           ? encodeReply(callId, Outcome.Declined, JSON.stringify(error.reason))
           : encodeReply(callId, Outcome.Error, this.errors.encode(error));
     }
+    if (isAdmitted) this.admission.leave(arrival.bytes);
     this.outboxFor(replyAddress).addReply(reply);
     this.owedWork.leave();
   }

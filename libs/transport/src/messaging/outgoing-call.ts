@@ -50,6 +50,7 @@ export class OutgoingCall extends Deferred<unknown> {
 
   private forget(): void {
     this.isSettled = true;
+    this.entry = '';
     this.slot.delete(this);
     this.awaited.delete(this.id);
   }

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { deadlines, Declined, messageOf, monotonicClock } from '@granary/core';
 import type { Broker, Message } from '../brokers/broker';
 import type { Requester } from '../requester';
@@ -8,6 +9,12 @@ const PIECE_HEADER = 'Granary-Piece';
 const LARGEST_PIECE_BYTES = 512 * 1024;
 const HEADER_ROOM_BYTES = 256;
 const PIECE_TIMEOUT_MS = 10_000;
+/** No longer text can be parsed. */
+const LARGEST_FRAME_BYTES = 512 * 1024 * 1024;
+const MAX_TRANSFERS = 32;
+const MAX_ARRIVING_BYTES = 128 * 1024 * 1024;
+const NO_ROOM = new Uint8Array();
+const NO_ROOM_PAUSE_MS = 20;
 
 /**
  * Carries frames that are too large for one message. Each piece waits for the receiver's word, so a large value
@@ -36,8 +43,7 @@ export class Pieces {
     const headers = (n: number): Record<string, string> => ({ [PIECE_HEADER]: `${transfer} ${n} ${last}` });
     try {
       for (let n = 0; n < last; n++) {
-        const receipt = await this.requester.request(address, piece(n), PIECE_TIMEOUT_MS, headers(n));
-        address = Buffer.from(receipt.data).toString();
+        address = await this.sendPiece(address, piece(n), headers(n));
         if (!this.subjects.nodeIdIn(address)) throw new Error('the receipt for a piece names no process of the hub');
       }
     } catch (error) {
@@ -53,6 +59,8 @@ export class Pieces {
     const [transfer = '', n, last] = header.split(' ');
     const pieces = this.arriving.get(transfer) ?? [];
     if (pieces.length !== Number(n)) throw new Error('a piece of a large message is out of turn');
+    if (!(Number(last) * message.data.length <= LARGEST_FRAME_BYTES)) throw new Error('a large message is too large');
+    if (pieces.length === 0 && !this.hasRoom) return void this.broker.publish(message.replyTo, NO_ROOM);
     pieces.push(message.data);
     if (n === last) {
       this.arriving.delete(transfer);
@@ -62,6 +70,22 @@ export class Pieces {
     this.dropIfStalled(transfer, pieces.length);
     this.broker.publish(message.replyTo, Buffer.from(this.ownAddress));
     return undefined;
+  }
+
+  /** Gives the address for the next piece. */
+  private async sendPiece(address: string, piece: Buffer, headers: Record<string, string>): Promise<string> {
+    const deadline = monotonicClock.now() + PIECE_TIMEOUT_MS;
+    while (monotonicClock.now() < deadline) {
+      const { data } = await this.requester.request(address, piece, PIECE_TIMEOUT_MS, headers);
+      if (data.length > 0) return Buffer.from(data).toString();
+      await sleep(NO_ROOM_PAUSE_MS);
+    }
+    throw new Declined('the process that it is for has no room for a large message');
+  }
+
+  private get hasRoom(): boolean {
+    const bytes = [...this.arriving.values()].flat().reduce((sum, { length }) => sum + length, 0);
+    return this.arriving.size < MAX_TRANSFERS && bytes < MAX_ARRIVING_BYTES;
   }
 
   private dropIfStalled(transfer: string, count: number): void {

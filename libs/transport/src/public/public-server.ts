@@ -1,10 +1,15 @@
 import {
+  type Admission,
   GranaryError,
   InFlight,
   isGranaryError,
   log,
   messageOf,
+  monotonicClock,
   oneLine,
+  overloaded,
+  pacer,
+  Precedence,
   quote,
   settlesWithin,
   type ValueCodec,
@@ -18,16 +23,21 @@ export type PublicHandler = (request: PublicRequest) => Promise<unknown>;
 
 const MAX_ERROR_CHARACTERS = 4000;
 const MAX_HEADER_CHARACTERS = 200;
+const OVERLOAD_LOG_INTERVAL_MS = 5000;
+// Made once, so that refusing costs less than serving.
+const REFUSAL = overloaded('a message');
 
 /** Serves the subjects that any NATS client may use, and answers each request in the form that it came in. */
 export class PublicServer {
   private readonly subscriptions: Subscription[] = [];
   private readonly unanswered = new InFlight();
+  private quietUntil = 0;
 
   constructor(
     private readonly broker: Broker,
     private readonly subjects: Subjects,
     private readonly values: ValueCodec,
+    private readonly admission: Admission,
   ) {}
 
   /** Serves `<hub>.<prefix>` and all below it, so that a subject of the wrong length gets an error too. */
@@ -49,14 +59,20 @@ export class PublicServer {
 
   async answer(message: Message, handle: PublicHandler): Promise<void> {
     const request = new PublicRequest(message);
+    const bytes = message.data.length;
+    const isAdmitted = this.admission.tryEnter(Precedence.Outside, bytes);
     this.unanswered.enter();
     try {
-      request.read(this.values);
+      // Only an answer needs the envelope.
+      if (isAdmitted || message.replyTo) request.read(this.values);
+      if (!isAdmitted) return this.sendFailure(request, REFUSAL);
+      await pacer.turnFor(Precedence.Outside);
       const result = await handle(request);
       if (wantsReply(request)) this.sendResult(request, result);
     } catch (error) {
       this.sendFailure(request, error);
     } finally {
+      if (isAdmitted) this.admission.leave(bytes);
       this.unanswered.leave();
     }
   }
@@ -79,9 +95,18 @@ export class PublicServer {
     this.broker.publish(message.replyTo, data);
   }
 
+  /** A line for each message of a flood would be a flood of its own. */
+  private isRepeatedOverload(error: unknown): boolean {
+    if (!isGranaryError(error, 'GRANARY_OVERLOADED')) return false;
+    const now = monotonicClock.now();
+    if (now < this.quietUntil) return true;
+    this.quietUntil = now + OVERLOAD_LOG_INTERVAL_MS;
+    return false;
+  }
+
   private sendFailure(request: PublicRequest, error: unknown): void {
     const { message, envelope } = request;
-    if (!wantsReply(request) || isMalformed(error)) {
+    if ((!wantsReply(request) || isMalformed(error)) && !this.isRepeatedOverload(error)) {
       log.warn(`A message on ${quote(message.subject)} failed: ${oneLine(error)}`);
     }
     if (!wantsReply(request)) return;
