@@ -37,6 +37,8 @@ export class List {
 
   @GrainMethod({ readOnly: true })
   read(): readonly string[] {
+    // What is in memory would hide what has gone wrong in the database.
+    this.ctx.deactivateOnIdle();
     return this.state.value;
   }
 

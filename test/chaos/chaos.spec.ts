@@ -11,7 +11,7 @@ it('keeps every guarantee through a short run of faults', async () => {
 
 describe('the checkers notice', () => {
   // Each fault outlasts the lease, and falls on silos that are all at work.
-  const common = { seed: 1, seconds: 10, faultDurationMs: 4000 };
+  const common = { seed: 1, seconds: 10, faultDurationMs: 5000 };
 
   it('a silo without the fence', async () => {
     const faults = ['stall the way to MySQL'] as const;

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { settlesWithin } from '@granary/core';
 import { NestFactory } from '@nestjs/core';
 import { DurableClient, GranaryModule, Grains, Reminders } from 'nestjs-granary';
 import { Cluster, HUB, LEASE_MS } from './cluster';
@@ -103,16 +104,20 @@ async function torment(cluster: Cluster, options: ChaosOptions): Promise<Progres
 /** Gives the errors that no guarantee allows. */
 async function operateUntil(end: Promise<void>, workload: Workload, tally: Tally): Promise<string[]> {
   const errors: string[] = [];
+  const operations: Promise<unknown>[] = [];
   let hasEnded = false;
   void end.then(() => (hasEnded = true));
   const call = async (caller: number): Promise<void> => {
     for (; !hasEnded; await sleep(workload.pauseMs)) {
-      await workload.operate(caller).then(
+      const operation = workload.operate(caller).then(
         (outcome) => tally[outcome]++,
         (error: unknown) => errors.push(`unexpected error: ${String(error)}`),
       );
+      operations.push(operation);
+      await (workload.patienceMs ? settlesWithin(operation, workload.patienceMs) : operation);
     }
   };
   await Promise.all(Array.from({ length: workload.callers }, (_, caller) => call(caller)));
+  await Promise.all(operations);
   return errors;
 }

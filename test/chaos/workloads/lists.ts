@@ -13,6 +13,7 @@ export function lists({ grains, random }: Clients): Workload {
   return {
     callers: 24,
     pauseMs: 40,
+    patienceMs: 200,
 
     async operate() {
       const item = String(count++);

@@ -24,6 +24,8 @@ export interface Workload {
   readonly callers: number;
   /** Each caller's rest between two operations. */
   readonly pauseMs: number;
+  /** After this long a caller leaves an operation open and goes on, so that one bad silo does not halt all. */
+  readonly patienceMs?: number;
   operate(caller: number): Promise<Outcome>;
   /** Runs after the faults have ended, and gives what is wrong. */
   check(): Promise<string[]>;
