@@ -1,4 +1,4 @@
-import { Grain, GrainMethod, type OrchestrationContext } from 'nestjs-granary';
+import { Grain, GrainMethod, type Orchestration, type OrchestrationContext } from 'nestjs-granary';
 import { failureOf } from '../support/script';
 import { TestHub } from '../support/test-hub';
 import { attempts, broken, caught, gatedStep, orchestrator, reaches, script, startFlow, step, Steps } from './flows';
@@ -74,7 +74,7 @@ it('rewind leaves a failure that was handled, and takes back the handling of the
       yield* step(ctx, 'needed');
     } catch (error) {
       ctx.setCustomStatus('gave up');
-      yield* step(ctx, 'alert');
+      yield* ctx.createTimer(1);
       throw new Error('wrapped', { cause: error });
     }
     return yield* step(ctx, 'next');
@@ -83,9 +83,42 @@ it('rewind leaves a failure that was handled, and takes back the handling of the
   broken.clear();
   await flow.client.rewind(flow.id);
   expect(await flow.result()).toBe('next');
-  expect(script.events).toEqual(['optional', 'needed', 'alert', 'needed', 'next']);
+  expect(script.events).toEqual(['optional', 'needed', 'needed', 'next']);
   await flow.shows('working');
-  expect(new Set(attempts.map(({ idempotencyKey }) => idempotencyKey)).size).toBe(4);
+  expect(new Set(attempts.map(({ idempotencyKey }) => idempotencyKey)).size).toBe(3);
+});
+
+it.each<[string, (ctx: OrchestrationContext) => Orchestration]>([
+  [
+    'a compensation',
+    function* (ctx) {
+      try {
+        yield* step(ctx, 'ship');
+      } finally {
+        yield* step(ctx, 'pay');
+      }
+    },
+  ],
+  [
+    'a step that ran before the failure was looked at',
+    function* (ctx) {
+      const shipping = step(ctx, 'ship');
+      yield* ctx.Task.any([shipping]);
+      yield* step(ctx, 'pay');
+      yield* shipping;
+    },
+  ],
+])('rewind refuses to forget %s', async (_, code) => {
+  broken.add('ship');
+  const flow = await startFlow(code);
+  await flow.reaches('Failed');
+  broken.clear();
+  expect(await failureOf(flow.client.rewind(flow.id))).toMatchObject({
+    code: 'GRANARY_NOT_REWINDABLE',
+    message: expect.stringContaining('cannot take back'),
+  });
+  await flow.reaches('Failed');
+  expect(script.events).toEqual(['ship', 'pay']);
 });
 
 it.each(['at its start', 'after a step'])('rewind runs code that threw %s again, twice if need be', async (where) => {

@@ -23,6 +23,12 @@ interface Storage {
   readonly inbox: InboxStore;
 }
 
+/** What the libraries that stand on this one add to a grain's context. */
+export interface GrainExtensions {
+  reminderBookOf(activation: Activation): ReminderBook;
+  stageStart(activation: Activation, orchestrator: unknown, options: unknown): Promise<string>;
+}
+
 /** Everything that one process does for grains and stateless workers. */
 export class GrainRuntime implements GrainLink {
   readonly grainHosts = new Map<string, GrainHost>();
@@ -41,7 +47,7 @@ export class GrainRuntime implements GrainLink {
   constructor(
     readonly hub: Hub,
     definitions: GrainType[],
-    readonly reminderBookOf: (activation: Activation) => ReminderBook,
+    readonly extensions: GrainExtensions,
   ) {
     const { silo, clock } = hub;
     if (silo) {

@@ -2,7 +2,7 @@ export type { Activation } from './activation/activation';
 export { parseReminderName } from './activation/activation-context';
 export type { Effect } from './activation/transaction';
 export { Turn } from './activation/turn';
-export { GrainContext, type GrainTimer, type TimerOptions } from './api/grain-context';
+export { GrainContext, type GrainTimer, type StagedStartOptions, type TimerOptions } from './api/grain-context';
 export type { DeepReadonly, GrainState } from './api/grain-state';
 export { type GrainClass, type GrainLink, Grains, labelOf, type SignalOptions } from './api/grains';
 export {

@@ -59,6 +59,7 @@ export {
   type Reminder,
   type ReminderSchedule,
   type SignalOptions,
+  type StagedStartOptions,
   type TickStatus,
   type TimerOptions,
 } from '@granary/grains';

@@ -25,7 +25,10 @@ export class Runtime {
 
   private constructor(settings: Settings, broker: Broker, database: Database | undefined, definitions: Definitions) {
     this.hub = new Hub(settings, broker, database);
-    this.grains = new GrainRuntime(this.hub, definitions.grains, (activation) => this.reminders.bookOf(activation));
+    this.grains = new GrainRuntime(this.hub, definitions.grains, {
+      reminderBookOf: (activation) => this.reminders.bookOf(activation),
+      stageStart: (activation, orchestrator, options) => this.durable.starter.stage(activation, orchestrator, options),
+    });
     this.reminders = new ReminderRuntime(this.grains, settings.reminderService);
     this.durable = new DurableRuntime(this.grains, definitions, settings.retentionMs);
     this.drainLeftMs = settings.drainTimeoutMs;

@@ -6,8 +6,8 @@ import type { EntityId } from '../api/names';
 import type { InputOf, OrchestratorRef, OutputOf } from '../api/orchestration-context';
 import type * as api from '../api/status';
 import type { DurableRuntime } from '../durable-runtime';
-import type { Outcome } from '../hosting/waiters';
 import type { WaitOptions } from './completion';
+import { parseStart, transactionField } from './start-options';
 
 const MAX_REASON_CHARACTERS = 4000;
 const RUN_HOLD_MS = 1000;
@@ -20,16 +20,8 @@ type WithInput<O, Options> =
 
 type EntityAddress = Pick<EntityId, 'name' | 'key'>;
 
-const transactionField = { transaction: z.custom<api.TransactionOption['transaction']>().optional() };
 const eventSchema = z.strictObject(transactionField);
 const restartSchema = z.strictObject({ restartWithNewInstanceId: z.boolean().default(true) });
-const startSchema = z.strictObject({
-  ...transactionField,
-  input: z.unknown().optional(),
-  instanceId: z.unknown().transform(names.parseInstanceId).optional(),
-  version: z.string().optional(),
-  ifExists: z.enum(['fail', 'return', 'replace']).default('fail'),
-});
 
 /** Starts, queries and steers orchestrations, and reaches entities, under the names that Azure's client has. */
 export class DurableClient {
@@ -41,7 +33,7 @@ export class DurableClient {
     orchestrator: O,
     ...[options]: WithInput<O, api.StartOptions>
   ): Promise<api.InstanceId<OutputOf<O>>> {
-    return (await this.use((runtime) => start(runtime, orchestrator, options))).id;
+    return (await this.use(({ starter, hub }) => starter.start(parseStart(orchestrator, options, hub.values)))).id;
   }
 
   /** Starts an instance and waits for its result, as `waitForCompletion` does. */
@@ -56,10 +48,8 @@ export class DurableClient {
         throw invalid('run() cannot wait inside a transaction. Use startNew(), commit, and then wait.');
       const isPatient = timeout === undefined && !signal;
       const wait = isPatient ? undefined : completion.prepare({ timeout, signal });
-      const { id, outcome } = await start(
-        runtime,
-        orchestrator,
-        rest,
+      const { id, outcome } = await runtime.starter.start(
+        parseStart(orchestrator, rest, runtime.hub.values),
         isPatient ? Math.min(RUN_HOLD_MS, completion.holdMs) : undefined,
       );
       return completion.resultOf(id, outcome ?? (await (wait ?? completion.prepare({}))(id))) as OutputOf<O>;
@@ -162,7 +152,12 @@ export class DurableClient {
       const { id, type, input } = await reader.row(names.parseInstanceId(instanceId), true);
       const { name } = names.orchestratorOfType(type);
       return (
-        await starter.start({ name }, { id: restartWithNewInstanceId ? undefined : id, input, ifExists: 'replace' })
+        await starter.start({
+          label: { name },
+          id: restartWithNewInstanceId ? undefined : id,
+          input,
+          ifExists: 'replace',
+        })
       ).id;
     });
   }
@@ -224,24 +219,6 @@ export class DurableClient {
     const runtime = this.connect();
     return work(isPromiseLike(runtime) ? await runtime : runtime);
   }
-}
-
-function start(
-  { starter, hub }: DurableRuntime,
-  orchestrator: unknown,
-  given: unknown = {},
-  waitMs?: number,
-): Promise<{ id: string; outcome: Outcome | null }> {
-  const {
-    instanceId: id,
-    version,
-    ifExists,
-    transaction,
-    ...options
-  } = checked(startSchema, given, 'GRANARY_INVALID_ARGUMENT', 'options for a start');
-  const label = names.orchestratorOf(orchestrator, version);
-  const input = hub.values.encode(options.input, () => `the input of ${label.name} (nothing was started)`);
-  return starter.start(label, { id, input, ifExists, transaction, waitMs });
 }
 
 function grainOf(entity: EntityAddress): GrainId {

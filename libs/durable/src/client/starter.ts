@@ -1,5 +1,6 @@
 import type { RemoteService, Silo } from '@granary/cluster';
-import { type Describe, ignore, isGranaryError, monotonicClock, quote } from '@granary/core';
+import { type Describe, GranaryError, ignore, isGranaryError, monotonicClock, quote } from '@granary/core';
+import type { Activation, Effect } from '@granary/grains';
 import {
   type Change,
   type HistoryRow,
@@ -10,22 +11,11 @@ import {
   removalByKeys,
 } from '@granary/store';
 import type { EntityManager } from 'typeorm';
-import type { OrchestratorLabel } from '../api/names';
 import type { DurableRuntime } from '../durable-runtime';
 import { type NewInstance, newRunId, pendingRow } from '../hosting/instance-rows';
 import type { Outcome } from '../hosting/waiters';
 import { instanceExists } from './refusals';
-
-export type IfExists = 'fail' | 'return' | 'replace';
-
-export interface Start {
-  readonly id?: string;
-  readonly input: string;
-  readonly ifExists: IfExists;
-  readonly transaction?: EntityManager;
-  /** The answer may wait this long for the instance to end. */
-  readonly waitMs?: number;
-}
+import { type IfExists, parseStart, type Start } from './start-options';
 
 interface StartRequest extends NewInstance {
   readonly ifExists: IfExists;
@@ -34,11 +24,13 @@ interface StartRequest extends NewInstance {
   readonly waitMs?: number;
 }
 
-/** How a start reaches the database: through a silo's pipeline, or in the app's transaction. */
+type StagedStart = Effect & { readonly instance: InstanceRow };
+
+/** How a start reaches the database: through a silo's pipeline, in a grain's turn, or in the app's transaction. */
 interface Way {
   find(): Promise<InstanceRow | undefined>;
   removal(existing: InstanceRow): Promise<Change[]>;
-  write(row: InstanceRow, changes: Change[]): Promise<void>;
+  write(row: InstanceRow, changes: Change[]): Promise<void> | void;
 }
 
 /** Stores new instances: on their owner, with their first steps, or through any silo while no owner is up. */
@@ -61,28 +53,74 @@ export class Starter {
     );
   }
 
-  async start(label: OrchestratorLabel, start: Start): Promise<{ id: string; outcome: Outcome | null }> {
-    const { hub, catalog } = this.runtime;
+  /** The answer may wait for `waitMs` for the instance to end. */
+  async start(start: Start, waitMs?: number): Promise<{ id: string; outcome: Outcome | null }> {
+    const { hub } = this.runtime;
     const deadline = hub.callDeadline();
-    const birth = newRunId();
-    const { id = birth, input, ifExists, waitMs, transaction } = start;
-    const describe: Describe = () => `the start of the instance ${quote(id)}`;
-    const type = catalog.knownTypeOf(label) ?? (await hub.persist(deadline, describe, () => catalog.typeOf(label)));
-    const request = { type, id, input, birth, ifExists, waitMs, isUnheardOf: start.id === undefined };
-    if (transaction !== undefined) return { id, outcome: await this.startWithin(request, transaction) };
-    for (let doubt: unknown; ; request.isUnheardOf = false) {
+    const request = { ...(await this.toRequest(start)), waitMs };
+    const { id } = request;
+    const describe = describeStart(id);
+    if (start.transaction !== undefined) return { id, outcome: await this.startWithin(request, start.transaction) };
+    for (let doubt: GranaryError | undefined; ; request.isUnheardOf = false) {
       try {
         return { id, outcome: await this.send(request, describe) };
-      } catch (failure) {
-        // A refusal would say that nothing was started, which an earlier try may have made untrue.
-        const error = (doubt = isGranaryError(failure, 'GRANARY_OVERLOADED') ? (doubt ?? failure) : failure);
+      } catch (error) {
+        if (isGranaryError(error, 'GRANARY_OUTCOME_UNKNOWN')) doubt = error;
+        if (isGranaryError(error, 'GRANARY_INSTANCE_EXISTS')) throw error;
         // An instance knows its own start by `birth`, so trying again cannot start it twice.
-        const isWorthRepeating =
-          isGranaryError(error, 'GRANARY_OUTCOME_UNKNOWN') || isGranaryError(error, 'GRANARY_COMMIT_FAILED');
-        if (!isWorthRepeating || monotonicClock.now() >= deadline || hub.phase !== 'serving') throw error;
+        const isWorthRepeating = doubt !== undefined || isGranaryError(error, 'GRANARY_COMMIT_FAILED');
+        // A refusal would say that nothing was started, which an earlier try may have made untrue.
+        if (!isWorthRepeating || monotonicClock.now() >= deadline || hub.phase !== 'serving') throw doubt ?? error;
         await hub.directory.pause();
       }
     }
+  }
+
+  /** Makes the start part of a grain's running turn. */
+  async stage(activation: Activation, orchestrator: unknown, options: unknown): Promise<string> {
+    const { runtime } = this;
+    const action = 'start an orchestration';
+    const transaction = activation.requireWriter(action);
+    const start = parseStart(orchestrator, options, runtime.hub.values);
+    if (start.transaction !== undefined) {
+      throw new GranaryError(
+        'GRANARY_INVALID_ARGUMENT',
+        "A grain's start commits with its turn, and takes no transaction.",
+      );
+    }
+    const request = await this.toRequest(start);
+    const { type, id } = request;
+    const staged = (): InstanceRow | undefined =>
+      transaction.staged?.findLast(
+        (effect): effect is StagedStart => (effect as Partial<StagedStart>).instance?.id === id,
+      )?.instance;
+    await this.admit(request, {
+      async find() {
+        await transaction.confirmed();
+        return runtime.reader.settled(id);
+      },
+      removal: (existing) => runtime.store!.removal([existing]),
+      write(instance, changes) {
+        // The database does not show what this turn has started.
+        const rival = staged();
+        if (rival && request.ifExists === 'return') return;
+        if (rival) throw instanceExists(rival);
+        const afterCommit = (): void => runtime.wakeOwner({ type, key: id });
+        const effect: StagedStart = { instance, changes: [...changes, instances.insert(instance)], afterCommit };
+        activation.requireWriter(action).stage(effect);
+      },
+    });
+    return id;
+  }
+
+  private async toRequest({ label, id: given, input, ifExists }: Start): Promise<StartRequest> {
+    const { hub, catalog } = this.runtime;
+    const birth = newRunId();
+    const id = given ?? birth;
+    const type =
+      catalog.knownTypeOf(label) ??
+      (await hub.persist(hub.callDeadline(), describeStart(id), () => catalog.typeOf(label)));
+    return { type, id, input, birth, ifExists, isUnheardOf: given === undefined };
   }
 
   private async startHere(request: StartRequest, silo: Silo): Promise<Outcome | null> {
@@ -138,4 +176,8 @@ export class Starter {
       }
     }
   }
+}
+
+function describeStart(id: string): Describe {
+  return () => `the start of the instance ${quote(id)}`;
 }

@@ -171,7 +171,12 @@ function play(program: Node, script: Move[], isForgetful: boolean) {
     const { ending } = run;
     if (ending?.status === 'Failed') {
       history.push({ type: 'Finished', status: 'Failed', failedStep: ending.failedStep, at: now });
-      history = rewound(history, { reason: '', seed: `seed${index}`, at: now }, errors);
+      try {
+        history = rewound(history, { reason: '', seed: `seed${index}`, at: now }, errors);
+      } catch (error) {
+        expect(error).toMatchObject({ code: 'GRANARY_NOT_REWINDABLE' });
+        break;
+      }
       load();
     } else if (ending) break;
     now += move.pick;

@@ -35,6 +35,10 @@ export class Entities {
 
   signal(id: EntityId, operation: string, args: unknown[], deliverAt?: number): void {
     const step = this.step('signal', id, operation, args);
+    // It would wait behind the lock, and the calls under the lock would overtake it.
+    if (deliverAt === undefined && !step.holder && this.section?.ids.some((wanted) => isSame(wanted, id))) {
+      throw notAllowed(`${describeGrain(step)} cannot be signalled while it is being locked. Yield the lock first.`);
+    }
     this.execution.command(deliverAt === undefined ? step : { ...step, holder: undefined, deliverAt });
   }
 
@@ -82,9 +86,13 @@ export class Entities {
       args,
       () => `the arguments of ${describeGrain(grain)}.${name}`,
     );
-    const isHeld = this.ownedLocks.some((owned) => owned.name === id.name && owned.key === id.key);
+    const isHeld = this.ownedLocks.some((owned) => isSame(owned, id));
     return { kind, ...grain, name, input, holder: isHeld ? this.section!.holder : undefined };
   }
+}
+
+function isSame(a: EntityId, b: EntityId): boolean {
+  return a.name === b.name && a.key === b.key;
 }
 
 function grainOf({ name, key }: EntityId): GrainId {

@@ -98,6 +98,7 @@ export class Ledger {
 
   private awaitRetry(open: OpenStep, dueAt: number): void {
     open.attempt++;
+    open.redeliveries = 0;
     open.isRewound = false;
     this.setDue(open, dueAt);
   }

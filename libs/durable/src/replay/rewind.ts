@@ -1,6 +1,8 @@
 import { type ErrorCodec, GranaryError, outcomeUnknown } from '@granary/core';
-import { describeStep, type HistoryEvent, isInput } from './events';
+import { describeStep, type HistoryEvent, isInput, type Step } from './events';
 import { Ledger } from './ledger';
+
+const WITHOUT_EFFECT = new Set<Step['kind']>(['timer', 'wait', 'drop', 'lock', 'unlock']);
 
 interface Rewind {
   readonly reason: string;
@@ -10,7 +12,7 @@ interface Rewind {
 
 /**
  * Gives a failed instance's history as it was before the failure that ended it. What has come from outside since is
- * kept; the steps that the code took since are not.
+ * kept.
  */
 export function rewound(
   history: readonly HistoryEvent[],
@@ -18,6 +20,7 @@ export function rewound(
   errors: ErrorCodec,
 ): HistoryEvent[] {
   const cut = cutOf(history);
+  refuseToForgetEffects(history, cut.index);
   const events: HistoryEvent[] = [...history.slice(0, cut.index), { type: 'Held', at }];
   const ledger = new Ledger();
   for (const event of events) ledger.apply(event);
@@ -52,6 +55,21 @@ export function rewound(
     }
   }
   return [...events, { type: 'Rewound', reason, seed, again, at }];
+}
+
+/** Going on as if they had not happened would ship what has been refunded, or pay a second time under a new key. */
+function refuseToForgetEffects(history: readonly HistoryEvent[], cutIndex: number): void {
+  const lastInput = history.findLastIndex(isInput);
+  for (let index = cutIndex; index < history.length; index++) {
+    const event = history[index]!;
+    if (event.type !== 'Scheduled' || WITHOUT_EFFECT.has(event.step.kind)) continue;
+    // An activity goes out only after its commit, and one that was asked for at the very end never has.
+    if (event.step.kind === 'activity' && index > lastInput) continue;
+    throw new GranaryError(
+      'GRANARY_NOT_REWINDABLE',
+      `After its failure the instance went on to ${describeStep(event.step)}, which a rewind cannot take back. Restart it.`,
+    );
+  }
 }
 
 /** Without a failed step to blame, the code itself threw, and gets its last input once more. */

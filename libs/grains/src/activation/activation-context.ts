@@ -48,6 +48,10 @@ export class ActivationContext extends GrainContext {
     return new Promise((resolve) => resolve(this.#reminders.unregister(parseReminderName(name))));
   }
 
+  async startNew(orchestrator: unknown, options?: unknown): Promise<string> {
+    return this.#activation.runtime.extensions.stageStart(this.#activation, orchestrator, options);
+  }
+
   async getReminder(name: string): Promise<Reminder | undefined> {
     return this.#reminders.get(parseReminderName(name));
   }
@@ -59,7 +63,7 @@ export class ActivationContext extends GrainContext {
   get #reminders(): ReminderBook {
     const activation = this.#activation;
     if (!activation.transaction) activation.requireWriter('have reminders');
-    return activation.runtime.reminderBookOf(activation);
+    return activation.runtime.extensions.reminderBookOf(activation);
   }
 }
 

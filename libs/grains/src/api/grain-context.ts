@@ -17,6 +17,14 @@ export interface GrainTimer {
   dispose(): void;
 }
 
+export interface StagedStartOptions<Input> {
+  input?: Input;
+  /** Unique in the hub. Default: a random one. */
+  instanceId?: string;
+  version?: string;
+  ifExists?: 'fail' | 'return' | 'replace';
+}
+
 /** What a grain or a stateless worker knows of itself and may ask of Granary. Inject it in the constructor. */
 export abstract class GrainContext {
   abstract readonly type: string;
@@ -35,6 +43,12 @@ export abstract class GrainContext {
 
   /** Commits with the turn. No tick comes after that, not even one that is on its way. */
   abstract unregisterReminder(reminder: string | Pick<Reminder, 'name'>): Promise<void>;
+
+  /** Starts an orchestration, by class or by name, and gives its id. It commits with the turn, so await it. */
+  abstract startNew<Input = unknown>(
+    orchestrator: (abstract new (...args: never[]) => { run(ctx: never, input: Input): unknown }) | string,
+    options?: StagedStartOptions<NoInfer<Input>>,
+  ): Promise<string>;
 
   abstract getReminder(name: string): Promise<Reminder | undefined>;
 
