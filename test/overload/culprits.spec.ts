@@ -9,16 +9,17 @@ const LEASE_MS = 1500;
 
 it('ends an endless loop with large results at the limit of its history, while its neighbours finish', async () => {
   const hub = await TestHub.create();
-  const limits = { maxHistoryBytes: 32 * MIB };
+  const limits = { maxHistoryBytes: 32 * MIB, maxPendingBytes: 16 * MIB };
   const [, { client }] = await Promise.all([spawnCapped(hub, { limits }), hub.client()]);
   const expectLeaseKept = watchLeases(hub);
-  const culprit = failureOf(client.run('endless'));
+  const culprit = failureOf(client.run('endless', { instanceId: 'culprit' }));
 
   expect(await Promise.all(range(100).map((input) => call(client, 'chores.echo', input)))).toEqual(range(100));
   expect((await culprit).cause).toMatchObject({
     code: 'GRANARY_LIMIT_REACHED',
     message: expect.stringContaining('limits.maxHistoryBytes') as string,
   });
+  await expect(client.getStatus('culprit', { showHistory: true })).rejects.toThrow('limits.maxPendingBytes');
   await expectLeaseKept();
 });
 

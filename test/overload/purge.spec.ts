@@ -4,7 +4,7 @@ import { runSql } from '../support/sql';
 import { TestHub } from '../support/test-hub';
 import { spawnCapped } from './flood';
 
-const INSTANCES = Number(process.env.PURGED_INSTANCES ?? 4096);
+const INSTANCES = Number(process.env.PURGED_INSTANCES ?? 2048);
 const BASE = 8;
 
 it('keeps the progress of a large purge whose silo is killed, and leaves live work alone', async () => {

@@ -23,7 +23,7 @@ export {
   keySchema,
   typeNameSchema,
 } from './names';
-export { type Cancel, type Clock, HubClock, monotonicClock } from './time/clock';
+export { type Cancel, type Clock, HubClock, lastReading, monotonicClock } from './time/clock';
 export {
   type Due,
   type DueTime,

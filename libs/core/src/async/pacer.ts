@@ -1,8 +1,10 @@
-import { performance } from 'node:perf_hooks';
 import Denque from 'denque';
+import { lastReading, monotonicClock } from '../time/clock';
 import { Precedence } from './admission';
 
 const SLICE_MS = 10;
+// Quick work starts in growing groups, so that a lane empties before its callers are back, and they need not queue.
+const LARGEST_GROUP = 64;
 
 /**
  * Work that needs no I/O would keep the event loop, and with it the heartbeat, for as long as more of it came. This
@@ -14,7 +16,7 @@ class Pacer {
   private isRoundDue = false;
 
   get isSliceOver(): boolean {
-    return performance.now() >= this.sliceEndsAt;
+    return lastReading.at >= this.sliceEndsAt;
   }
 
   /** Gives nothing to wait for if the work may start now. */
@@ -37,13 +39,14 @@ class Pacer {
 
   private async runRound(): Promise<void> {
     for (const lane of this.lanes) {
-      this.sliceEndsAt = performance.now() + SLICE_MS;
-      while (!lane.isEmpty()) {
-        lane.peekFront()!();
-        // It keeps its place until it has started, so that nothing overtakes it.
+      this.sliceEndsAt = monotonicClock.now() + SLICE_MS;
+      for (let group = 1; !lane.isEmpty(); group = Math.min(2 * group, LARGEST_GROUP)) {
+        const count = Math.min(group, lane.length);
+        for (let index = 0; index < count; index++) lane.peekAt(index)!();
+        // They keep their places until they have started, so that nothing overtakes them.
         await Promise.resolve();
-        lane.shift();
-        if (this.isSliceOver) break;
+        for (let index = 0; index < count; index++) lane.shift();
+        if (monotonicClock.now() >= this.sliceEndsAt) break;
       }
     }
     this.isRoundDue = false;

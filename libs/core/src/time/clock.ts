@@ -12,11 +12,14 @@ export interface Clock {
 // Waking now and then lets a long wait follow a corrected clock, and stays below setTimeout's limit of 24 days.
 const LONGEST_SLEEP_MS = 60_000;
 
+/** The monotonic time at which any clock was last read. Every call and turn reads one, and reading again is not free. */
+export const lastReading = { at: performance.now() };
+
 class ProcessClock implements Clock {
   protected offsetMs = 0;
 
   now(): number {
-    return performance.now() + this.offsetMs;
+    return (lastReading.at = performance.now()) + this.offsetMs;
   }
 
   at(instant: number, callback: () => void): Cancel {

@@ -5,6 +5,7 @@ import { z } from 'zod';
 import { EntityId } from '../api/names';
 import type { EntityFilter, EntityStatus, Page, PageOptions } from '../api/status';
 import type { DurableRuntime } from '../durable-runtime';
+import { withRoomFor } from './large-answers';
 import { cutPage, fromToken, instantSchema, pageFields, toToken } from './paging';
 
 const cursorSchema = z.strictObject({ type: z.string(), key: z.string() });
@@ -29,7 +30,8 @@ export class EntityReader {
       row?.value ? loadValue(row.value, storage!.database) : null;
     this.readOne = runtime.hub.readService('entity', async (grain) => {
       await signals.requireGrain(grain.type);
-      return load(await storage!.states.find(grain));
+      const row = await storage!.states.find(grain);
+      return withRoomFor([row?.value ?? null], runtime.hub, () => load(row));
     });
     this.readPage = runtime.hub.readService('entities', async ({ top, fetchState, ...filter }) => {
       if (filter.type) await signals.requireGrain(filter.type);

@@ -24,6 +24,7 @@ import type { DurableRuntime } from '../durable-runtime';
 import { HistoryLog, parentOf } from '../hosting/instance-rows';
 import type { HistoryEvent } from '../replay/events';
 import { HistoryView } from './history-view';
+import { withRoomFor } from './large-answers';
 import { cutPage, fromToken, instantSchema, pageFields, toToken } from './paging';
 import { requireInstance } from './refusals';
 
@@ -66,19 +67,18 @@ export class InstanceReader {
       const row = await store!.find({ id });
       if (!row) return null;
       return {
-        row: await this.withValues(row, showInput),
-        events: showHistory ? await new HistoryLog(row.run).readAll(store!) : undefined,
+        row: await withRoomFor(valuesOf(row, showInput), hub, () => this.withValues(row, showInput)),
+        events: showHistory ? await new HistoryLog(row.run).readAll(store!, hub.settings.limits) : undefined,
       };
     });
     this.readSettled = hub.readService('settled-instance', ({ id, ownBirth }) => this.settled(id, ownBirth));
     this.readPage = hub.readService('instances', async (query) => {
       const found = await store!.list({ ...query, limit: query.limit + 1 });
-      const page = cutPage(found, query.limit, (row) => [
-        query.showInput === false ? null : row.input,
-        row.output,
-        row.customStatus,
-      ]);
-      return { ...page, rows: await Promise.all(page.rows.map((row) => this.withValues(row, query.showInput))) };
+      const page = cutPage(found, query.limit, (row) => valuesOf(row, query.showInput));
+      const stored = page.rows.flatMap((row) => valuesOf(row, query.showInput));
+      const load = (): Promise<InstanceRow[]> =>
+        Promise.all(page.rows.map((row) => this.withValues(row, query.showInput)));
+      return { ...page, rows: await withRoomFor(stored, hub, load) };
     });
   }
 
@@ -192,4 +192,8 @@ export class InstanceReader {
       lastUpdatedTime: new Date(row.updatedAt),
     };
   }
+}
+
+function valuesOf({ input, output, customStatus }: InstanceRow, showInput = true): (string | null)[] {
+  return [showInput ? input : null, output, customStatus];
 }

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { partitionOf } from '@granary/cluster';
+import { GranaryError, type Limits } from '@granary/core';
 import { type Change, histories, type InstanceRow, type InstanceStore, loadValue, storeValue } from '@granary/store';
 import type { HistoryEvent } from '../replay/events';
 import type { Parent } from './messages';
@@ -69,9 +70,16 @@ export class HistoryLog {
     }
   }
 
-  async readAll(store: InstanceStore): Promise<HistoryEvent[]> {
+  async readAll(store: InstanceStore, { maxPendingBytes }: Limits): Promise<HistoryEvent[]> {
     const rows = [];
-    for await (const events of this.read(store)) rows.push(events);
+    for await (const events of this.read(store)) {
+      rows.push(events);
+      if (this.characters <= maxPendingBytes) continue;
+      throw new GranaryError(
+        'GRANARY_LIMIT_REACHED',
+        `A history of more than ${maxPendingBytes} bytes cannot be shown or rewound (limits.maxPendingBytes).`,
+      );
+    }
     return rows.flat();
   }
 

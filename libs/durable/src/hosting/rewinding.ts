@@ -6,7 +6,7 @@ import { HistoryLog, newRunId } from './instance-rows';
 
 /** Changes that replace a failed instance by its rewound self. They fail as a duplicate if another has been quicker. */
 export async function rewinding({ hub, store }: DurableRuntime, row: InstanceRow, reason: string): Promise<Change[]> {
-  const history = await new HistoryLog(row.run).readAll(store!);
+  const history = await new HistoryLog(row.run).readAll(store!, hub.settings.limits);
   if (row.status !== 'Failed' || history.at(-1)?.type !== 'Finished') {
     throw new GranaryError(
       'GRANARY_NOT_REWINDABLE',

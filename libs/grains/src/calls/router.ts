@@ -1,5 +1,5 @@
 import type { Hub } from '@granary/cluster';
-import { Declined, GranaryError, monotonicClock, overloaded, pacer, Precedence } from '@granary/core';
+import { Declined, GranaryError, lastReading, overloaded, pacer, Precedence } from '@granary/core';
 import { type CallChain, NO_CHAIN } from '../activation/turn';
 import { type CallTarget, DEFAULT_WORKER_KEY, missingKey } from '../api/grains';
 import { type GrainLabel, methodOf } from '../grain-type';
@@ -102,7 +102,7 @@ export class Router {
 }
 
 function run(host: Host, call: Call): Promise<unknown> {
-  if (monotonicClock.now() < call.request.deadline) host.accept(call);
+  if (lastReading.at < call.request.deadline) host.accept(call);
   else call.expire();
   return call.awaitResult();
 }
