@@ -12,6 +12,7 @@ import { failureOf, useScript } from '../support/script';
 import { TestHub } from '../support/test-hub';
 
 const script = useScript();
+let lateStart: Promise<string>;
 
 @Orchestrator('shipment')
 class Shipment {
@@ -43,11 +44,24 @@ class Cart {
   }
 
   @GrainMethod()
+  async checkOutAndFail() {
+    lateStart = this.ctx.startNew(Shipment, { input: 2, instanceId: 'late' });
+    await Promise.all([lateStart, Promise.reject(new Error('out of stock'))]);
+  }
+
+  @GrainMethod()
+  async outlastLateStart() {
+    return (await failureOf(lateStart)).code;
+  }
+
+  @GrainMethod()
   count() {
     return this.orders.value;
   }
 
   wronglyTyped() {
+    // @ts-expect-error -- the input is missing
+    void this.ctx.startNew(Shipment);
     // @ts-expect-error -- the input is a number
     return this.ctx.startNew(Shipment, { input: 'two' });
   }
@@ -84,6 +98,12 @@ it('undoes the start along with the state when the turn throws', async () => {
   const { client, cart } = await startShop();
   await expect(cart.checkOut('regretted')).rejects.toThrow('changed my mind');
   expect([await cart.count(), await client.getStatusAll()]).toEqual([0, []]);
+});
+
+it('does not leave the start of a failed turn to commit with the next one', async () => {
+  const { client, cart } = await startShop();
+  const [failure, code] = await Promise.all([failureOf(cart.checkOutAndFail()), cart.outlastLateStart()]);
+  expect([failure.message, code, await client.getStatusAll()]).toEqual(['out of stock', 'GRANARY_NOT_ALLOWED', []]);
 });
 
 it('follows ifExists, for an id from an earlier turn and from the same one', async () => {

@@ -81,6 +81,7 @@ export class Starter {
     const { runtime } = this;
     const action = 'start an orchestration';
     const transaction = activation.requireWriter(action);
+    const turn = activation.currentTurn;
     const start = parseStart(orchestrator, options, runtime.hub.values);
     if (start.transaction !== undefined) {
       throw new GranaryError(
@@ -101,6 +102,10 @@ export class Starter {
       },
       removal: (existing) => runtime.store!.removal([existing]),
       write(instance, changes) {
+        // Else the start would commit, or be undone, with whichever turn runs now.
+        if (turn && !activation.mailbox.running.includes(turn)) {
+          activation.refuse(action, 'the turn that asked for it has ended. Await ctx.startNew()');
+        }
         // The database does not show what this turn has started.
         const rival = staged();
         if (rival && request.ifExists === 'return') return;

@@ -172,7 +172,7 @@ export class Activation implements GrainId {
     return commit ?? transaction.confirmed();
   }
 
-  private refuse(action: string, reason: string): never {
+  refuse(action: string, reason: string): never {
     throw new GranaryError('GRANARY_NOT_ALLOWED', `${describeGrain(this)} cannot ${action}: ${reason}.`);
   }
 

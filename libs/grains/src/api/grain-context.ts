@@ -25,6 +25,11 @@ export interface StagedStartOptions<Input> {
   ifExists?: 'fail' | 'return' | 'replace';
 }
 
+/** The options may be left out only where the orchestrator takes no input. */
+type StartArguments<Input> = undefined extends Input
+  ? [options?: StagedStartOptions<Input>]
+  : [options: StagedStartOptions<Input> & { input: Input }];
+
 /** What a grain or a stateless worker knows of itself and may ask of Granary. Inject it in the constructor. */
 export abstract class GrainContext {
   abstract readonly type: string;
@@ -47,7 +52,7 @@ export abstract class GrainContext {
   /** Starts an orchestration, by class or by name, and gives its id. It commits with the turn, so await it. */
   abstract startNew<Input = unknown>(
     orchestrator: (abstract new (...args: never[]) => { run(ctx: never, input: Input): unknown }) | string,
-    options?: StagedStartOptions<NoInfer<Input>>,
+    ...options: StartArguments<NoInfer<Input>>
   ): Promise<string>;
 
   abstract getReminder(name: string): Promise<Reminder | undefined>;
