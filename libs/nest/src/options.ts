@@ -17,7 +17,7 @@ export interface GranaryOptions {
   hub?: string;
   /** Without it, the process is embedded: it is the whole hub. */
   nats?: NatsOptions;
-  /** With `nats` and without this, the process is a client that may host stateless workers. */
+  /** With `nats` and without this, the process is a client that may host stateless workers and activities. */
   database?: DatabaseOptions;
   /** `false` leaves the scheduling of reminders to other silos. */
   reminderService?: boolean;
@@ -27,7 +27,7 @@ export interface GranaryOptions {
   idleTimeout?: Duration;
   /** How long a silent silo keeps its grains. Default: 5 s. */
   lease?: Duration;
-  /** How long a graceful stop waits for running turns. Default: 25 s. */
+  /** How long a graceful stop waits for running turns and activities. Default: 25 s. */
   drainTimeout?: Duration;
   /** How long finished instances are kept. Default: until they are purged. */
   retention?: Duration;
