@@ -102,10 +102,7 @@ export class Starter {
       },
       removal: (existing) => runtime.store!.removal([existing]),
       write(instance, changes) {
-        // Else the start would commit, or be undone, with whichever turn runs now.
-        if (turn && !activation.mailbox.running.includes(turn)) {
-          activation.refuse(action, 'the turn that asked for it has ended. Await ctx.startNew()');
-        }
+        activation.requireRunning(turn, action);
         // The database does not show what this turn has started.
         const rival = staged();
         if (rival && request.ifExists === 'return') return;

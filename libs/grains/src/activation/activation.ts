@@ -166,13 +166,18 @@ export class Activation implements GrainId {
     );
   }
 
+  /** What a turn stages after a wait would otherwise commit, or be undone, with whichever turn runs by then. */
+  requireRunning(turn: Turn | undefined, action: string): void {
+    if (turn && !this.mailbox.running.includes(turn)) this.refuse(action, 'its turn has ended. Await the work');
+  }
+
   commitEarly(): Promise<void> | undefined {
     const transaction = this.requireWriter('write its state');
     const commit = this.currentTurn?.isFromInbox ? undefined : transaction.commit();
     return commit ?? transaction.confirmed();
   }
 
-  refuse(action: string, reason: string): never {
+  private refuse(action: string, reason: string): never {
     throw new GranaryError('GRANARY_NOT_ALLOWED', `${describeGrain(this)} cannot ${action}: ${reason}.`);
   }
 

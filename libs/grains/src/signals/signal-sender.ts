@@ -74,12 +74,15 @@ export class SignalSender {
       );
     }
     sender.requireWriter(action);
-    if (!this.isDeliverable(signal))
+    if (!this.isDeliverable(signal)) {
+      const turn = sender.currentTurn;
       await this.hub.persist(
         this.hub.callDeadline(),
         () => action,
         () => this.requireDeliverable(signal),
       );
+      sender.requireRunning(turn, action);
+    }
     sender.requireWriter(action).stage(posting(signal, this.runtime));
   }
 
