@@ -61,8 +61,11 @@ describe('a silo with a small heap', () => {
   });
 
   it('keeps its lease through more than a lease of calls that never wait for anything', async () => {
-    const { sink, expectLeaseKept } = await start();
-    const flood = await new Flood().send(6000, Infinity, () => sink('cold').grind());
+    const { silo, sink, expectLeaseKept } = await start();
+    const flood = await new Flood().send(6000, Infinity, (index) => (index ? sink('a').grind() : sink('a').hold(0)));
+    // Its answer shows that all the others have been queued.
+    await sink('probe').runs();
+    silo.signal('SIGUSR2');
     expect(await flood.ended()).toEqual({ done: 6000 });
     await expectLeaseKept();
   });

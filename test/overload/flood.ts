@@ -4,6 +4,8 @@ import type { SiloProcess } from '../support/silo-process';
 import { runSql } from '../support/sql';
 import { afterTest, type TestHub } from '../support/test-hub';
 
+const SAMPLE_MS = 200;
+
 export const KIB = 1024;
 export const MIB = 1024 * KIB;
 export const REFUSED = 'GRANARY_OVERLOADED';
@@ -41,14 +43,14 @@ export class Flood {
   }
 }
 
-/** Gives a check that no lease in the hub has been seen to run out since. A lone silo would not say so itself. */
+/** Gives a check that no lease in the hub has come near its end since. A lone silo would renew it without a word. */
 export function watchLeases(hub: TestHub): () => Promise<void> {
   const lapses: unknown[] = [];
   let isWatching = true;
   const watching = (async () => {
-    for (; isWatching; await sleep(250)) {
-      const lapsed = 'SELECT id FROM granary_members WHERE hub = ? AND expires_at < UNIX_TIMESTAMP(NOW(3)) * 1000';
-      lapses.push(...(await runSql(hub.databaseUrl, lapsed, [hub.name])));
+    for (; isWatching; await sleep(SAMPLE_MS)) {
+      const lapsed = 'SELECT id FROM granary_members WHERE hub = ? AND expires_at < UNIX_TIMESTAMP(NOW(3)) * 1000 + ?';
+      lapses.push(...(await runSql(hub.databaseUrl, lapsed, [hub.name, 2 * SAMPLE_MS])));
     }
   })();
   const stop = (): Promise<void> => ((isWatching = false), watching);
