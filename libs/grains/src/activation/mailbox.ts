@@ -1,6 +1,8 @@
 import { excludes, type Turn, type TurnMode } from './turn';
 import { TurnQueue } from './turn-queue';
 
+const NOBODY: readonly Turn[] = [];
+
 /** Decides which of an activation's turns may run together, and in what order. It does no I/O. */
 export class Mailbox extends TurnQueue {
   /** No turn starts, except one that a running turn is waiting for. */
@@ -51,7 +53,8 @@ export class Mailbox extends TurnQueue {
   }
 
   /** The running turns that are waiting for this one. */
-  callersOf({ chain }: Turn): Turn[] {
+  callersOf({ chain }: Turn): readonly Turn[] {
+    if (chain.length === 0) return NOBODY;
     return chain.flatMap(({ turnId }) =>
       this.sole?.id === turnId ? this.sole : (this.overlapping?.get(turnId) ?? []),
     );

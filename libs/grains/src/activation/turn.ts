@@ -17,7 +17,7 @@ export type CallChain = readonly ChainLink[];
 export const NO_CHAIN: CallChain = [];
 
 // Ids travel in chains, and must not be mistaken for those of another process.
-let nextTurnId = randomInt(2 ** 40);
+let nextTurnId = randomInt(2 ** 29);
 
 /** One piece of work for an activation: a call, a signal, a tick or a lifecycle hook. */
 export abstract class Turn {

@@ -7,7 +7,9 @@ import {
   type ErrorCodec,
   getOrCreate,
   InFlight,
+  log,
   monotonicClock,
+  oneLine,
   overloaded,
   pacer,
   Precedence,
@@ -17,8 +19,9 @@ import type { Broker, Message, Subscription } from '../brokers/broker';
 import { Requester } from '../requester';
 import type { Subjects } from '../subjects';
 import { decodeFrame, encodeCall, encodeFrame, encodeReply, Outcome, type ReplyEntry } from './frame';
+import { Intake } from './intake';
 import { Lookout } from './lookout';
-import { FRAME_CHARACTERS, Outbox } from './outbox';
+import { FRAME_CHARACTERS, FRAME_ENTRIES, Outbox } from './outbox';
 import { OutgoingCall } from './outgoing-call';
 import { Pieces } from './pieces';
 
@@ -55,6 +58,11 @@ export class Messenger {
   private readonly outboxes = new Map<string, Outbox>();
   private readonly awaited = new Map<number, OutgoingCall>();
   private readonly owedWork = new InFlight();
+  private readonly intake = new Intake(
+    (data) => this.tryToRead(data),
+    () => this.flush(),
+    this.owedWork,
+  );
   private readonly pieces: Pieces;
   private readonly bounceInbox: string;
   private readonly ownSubscription: Subscription;
@@ -194,7 +202,21 @@ export class Messenger {
 
   private receive(message: Message): void {
     const data = this.pieces.receive(message);
-    if (!data) return;
+    if (data) this.intake.take(data);
+  }
+
+  /** Tells whether the frame was a large one. */
+  private tryToRead(data: Uint8Array): boolean {
+    try {
+      return this.read(data) >= FRAME_ENTRIES / 2;
+    } catch (error) {
+      log.warn(`Dropped a message from another process: ${oneLine(error)}`);
+      return false;
+    }
+  }
+
+  /** Gives the number of its entries. */
+  private read(data: Uint8Array): number {
     const [sender, firstCallId, calls, replies] = decodeFrame(data);
     for (const reply of replies) this.settle(reply);
     const replyAddress = this.subjects.node(sender);
@@ -211,6 +233,7 @@ export class Messenger {
           index < calls.length - 1 ? usual : last,
         ),
     );
+    return calls.length + replies.length;
   }
 
   private settle([callId, outcome, body]: ReplyEntry): void {

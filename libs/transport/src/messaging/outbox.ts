@@ -3,7 +3,7 @@ import Denque from 'denque';
 import type { OutgoingCall } from './outgoing-call';
 
 // Small enough that the receiver works on one frame while the sender fills the next.
-const FRAME_ENTRIES = 128;
+export const FRAME_ENTRIES = 128;
 /** Only the last entry of a frame reaches beyond this. */
 export const FRAME_CHARACTERS = 64 * 1024;
 
