@@ -4,7 +4,8 @@ import { GRAIN_LABEL, type GrainLabel, LIFECYCLE_METHODS, PROBED_NAMES, type Sta
 import { Inject, Injectable, Scope } from '@nestjs/common';
 import { z } from 'zod';
 
-export const GRAIN_STATE = Symbol.for('granary.state');
+// Nest prints the text when the module is missing.
+export const GRAIN_STATE = Symbol.for('GrainState, from GranaryModule.forRoot()');
 export const GRAIN_METHOD = Symbol.for('granary.method');
 
 export interface GrainOptions {

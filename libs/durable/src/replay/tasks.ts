@@ -1,3 +1,4 @@
+import { inspect } from 'node:util';
 import type { Task } from '../api/task';
 
 type Listener = (task: BaseTask) => void;
@@ -17,6 +18,15 @@ export class BaseTask<T = unknown> implements Task<T> {
 
   *[Symbol.iterator](): Generator<Task, T, unknown> {
     return (yield this) as T;
+  }
+
+  /** With these two, a task that stands where its result should is named as one in the error. */
+  get [Symbol.toStringTag](): string {
+    return 'Task (is a yield* missing?)';
+  }
+
+  [inspect.custom](): string {
+    return 'Task';
   }
 
   succeed(result: T): void {
