@@ -14,8 +14,14 @@ describe('the checkers notice', () => {
   const common = { seed: 1, seconds: 10, faultDurationMs: 5000 };
 
   it('a silo without the fence', async () => {
-    const faults = ['stall the way to MySQL'] as const;
-    const { violations } = await runChaos({ ...common, sabotage: 'fence', faults, workloads: ['lists'] });
+    const faults = ['hold back a commit'] as const;
+    const { violations } = await runChaos({
+      ...common,
+      sabotage: 'fence',
+      faultDurationMs: 7000,
+      faults,
+      workloads: ['lists'],
+    });
 
     expect(violations).toContainEqual(expect.stringMatching(/^lists: (lost|misplaced|stale)/));
   });

@@ -17,6 +17,8 @@ interface Fault {
   readonly weight: number;
   /** Of the faults that name the same server, one runs at a time. */
   readonly server?: 'nats' | 'mysql';
+  /** It is done only where it is asked for by name. */
+  readonly isAimed?: boolean;
   /** Does the fault, and undoes it. */
   run(scene: Scene): Promise<void>;
 }
@@ -83,6 +85,19 @@ export const FAULTS = {
       await Promise.race([dropped, sleep(LEASE_MS)]);
     },
   },
+  'hold back a commit': {
+    weight: 1,
+    isAimed: true,
+    async run({ seat: { toDatabase }, durationMs }) {
+      const held = await Promise.race([toDatabase.intercept('INSERT INTO granary_states'), sleep(2 * LEASE_MS)]);
+      if (!held) return;
+      toDatabase.stall('client');
+      await sleep(durationMs);
+      held.server.write(held.data);
+      toDatabase.mend();
+      held.client.destroy();
+    },
+  },
   'restart a NATS node': {
     weight: 3,
     server: 'nats',
@@ -101,6 +116,8 @@ export const FAULTS = {
 } satisfies Record<string, Fault>;
 
 export type FaultName = keyof typeof FAULTS;
+
+export const USUAL_FAULTS = (Object.keys(FAULTS) as FaultName[]).filter((name) => !faultNamed(name).isAimed);
 
 export function faultNamed(name: FaultName): Fault {
   return FAULTS[name];

@@ -3,7 +3,7 @@ import { settlesWithin } from '@granary/core';
 import { NestFactory } from '@nestjs/core';
 import { DurableClient, GranaryModule, Grains, Reminders } from 'nestjs-granary';
 import { Cluster, HUB, LEASE_MS } from './cluster';
-import { type FaultName, FAULTS } from './faults';
+import { type FaultName, USUAL_FAULTS } from './faults';
 import { Nemesis } from './nemesis';
 import { Random } from './random';
 import type { Sabotage } from './sabotage';
@@ -64,12 +64,7 @@ export async function runChaos(options: ChaosOptions): Promise<ChaosReport> {
 }
 
 async function torment(cluster: Cluster, options: ChaosOptions): Promise<Progress & { violations: string[] }> {
-  const {
-    seed,
-    seconds,
-    faults = Object.keys(FAULTS) as FaultName[],
-    workloads: names = Object.keys(WORKLOADS) as WorkloadName[],
-  } = options;
+  const { seed, seconds, faults = USUAL_FAULTS, workloads: names = Object.keys(WORKLOADS) as WorkloadName[] } = options;
   const module = GranaryModule.forRoot({
     hub: HUB,
     nats: cluster.nats.map(({ url }) => url),
@@ -88,7 +83,11 @@ async function torment(cluster: Cluster, options: ChaosOptions): Promise<Progres
   try {
     const faultsEnded = nemesis.runUntil(Date.now() + seconds * 1000);
     const verdicts = [...tallies].map(async ([name, tally]) => {
-      const workload = WORKLOADS[name]({ ...clients, random: new Random(`${seed} ${name}`) });
+      const workload = WORKLOADS[name]({
+        ...clients,
+        random: new Random(`${seed} ${name}`),
+        isBrief: options.sabotage !== undefined,
+      });
       const found = [...(await operateUntil(faultsEnded, workload, tally)), ...(await workload.check())];
       if (tally.acknowledged < seconds * FEWEST_SUCCESSES_PER_SECOND)
         found.push(`only ${tally.acknowledged} successes`);

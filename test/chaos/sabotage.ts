@@ -3,6 +3,7 @@ import { ignore } from '@granary/core';
 import { type Change, CommitPipeline, inbox } from '@granary/store';
 import { mysqlDialect } from '../../libs/store/src/engines/mysql-dialect';
 import { MysqlEngine } from '../../libs/store/src/engines/mysql-engine';
+import { List } from './app';
 
 const { commit } = CommitPipeline.prototype;
 
@@ -11,6 +12,12 @@ export const SABOTAGES = {
   fence(): void {
     mysqlDialect.updateOrAbort = (table, column, value, row) => `UPDATE ${table} SET ${column} = ${value} WHERE ${row}`;
     MysqlEngine.prototype.evictWriter = () => Promise.resolve();
+    // A new owner that kept a list in memory would write over the late commit, and so hide it.
+    const { append } = List.prototype;
+    List.prototype.append = function (item) {
+      this.read();
+      return append.call(this, item);
+    };
   },
 
   'atomic-removal'(): void {

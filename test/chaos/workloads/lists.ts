@@ -7,7 +7,7 @@ const LISTS_AT_A_TIME = 12;
 const OPERATIONS_PER_GENERATION = 3000;
 
 /** Callers append to and read a few lists at a time. */
-export function lists({ grains, random }: Clients): Workload {
+export function lists({ grains, random, isBrief }: Clients): Workload {
   const histories = new Map<string, { sent: Sent[]; observations: Observation[] }>();
   let count = 0;
   return {
@@ -17,7 +17,7 @@ export function lists({ grains, random }: Clients): Workload {
 
     async operate() {
       const item = String(count++);
-      const key = `${Math.floor(count / OPERATIONS_PER_GENERATION)}-${random.between(0, LISTS_AT_A_TIME)}`;
+      const key = `${isBrief ? 0 : Math.floor(count / OPERATIONS_PER_GENERATION)}-${random.between(0, LISTS_AT_A_TIME)}`;
       const { sent, observations } = getOrCreate(histories, key, () => ({ sent: [], observations: [] }));
       const list = grains.get(List, key);
       const began = performance.now();

@@ -15,6 +15,8 @@ export interface Clients {
   readonly client: DurableClient;
   readonly reminders: Reminders;
   readonly random: Random;
+  /** The run is too short for a list to grow long, so callers stay on the same ones. */
+  readonly isBrief: boolean;
 }
 
 /** What a caller has been told. */
