@@ -10,7 +10,8 @@ const { commit } = CommitPipeline.prototype;
 /** Each takes one safeguard out of a silo, to show that the checkers notice. */
 export const SABOTAGES = {
   fence(): void {
-    mysqlDialect.updateOrAbort = (table, column, value, row) => `UPDATE ${table} SET ${column} = ${value} WHERE ${row}`;
+    mysqlDialect.raiseFence = (hub, id, seq) =>
+      `UPDATE granary_fences SET seq = ${seq + 1} WHERE hub = ${hub} AND id = ${id}`;
     MysqlEngine.prototype.evictWriter = () => Promise.resolve();
     // A new owner that kept a list in memory would write over the late commit, and so hide it.
     const { append } = List.prototype;

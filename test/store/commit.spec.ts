@@ -2,7 +2,7 @@ import { type Change, inbox, isDuplicate, states } from '@granary/store';
 import fc from 'fast-check';
 import { fences } from '../../libs/store/src/schema/tables';
 import { range } from '../support/range';
-import { ENGINES, insert, put, stateRow, type TestStore } from './test-store';
+import { ENGINES, insert, mysqlUrl, put, stateRow, TestStore } from './test-store';
 
 const NOT_STORED = { code: 'GRANARY_COMMIT_FAILED' };
 
@@ -155,4 +155,15 @@ describe.each(ENGINES)('the commit pipeline on %s', (_name, open) => {
     await expect(store.pipeline.commit([put('a', '1')])).rejects.toMatchObject(NOT_STORED);
     expect(await store.allStates()).toEqual({});
   });
+});
+
+it('the MySQL server refuses the writes of a member whose fence has been cleared away', async () => {
+  const store = await TestStore.open(await mysqlUrl());
+  const { database, pipeline } = store;
+  await pipeline.commit([put('a', 'before')]);
+  await database.execute(database.sql`DELETE FROM granary_fences WHERE hub = ${database.hub}`);
+
+  await expect(pipeline.commit([put('a', 'after')])).rejects.toMatchObject({ code: 'GRANARY_OUTCOME_UNKNOWN' });
+  expect(await store.allStates()).toEqual({ a: 'before' });
+  expect(await database.find(fences)).toEqual([]);
 });

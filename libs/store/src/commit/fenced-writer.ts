@@ -20,20 +20,17 @@ export class FencedWriter {
   private writer?: Writer;
   private seq = 0;
   private isClosed = false;
-  private readonly fenceRow: string;
 
   constructor(
     private readonly database: Database,
     private readonly memberId: string,
-  ) {
-    this.fenceRow = database.sql`hub = ${database.hub} AND id = ${memberId}`.text;
-  }
+  ) {}
 
   async transact(statements: string[]): Promise<Verdict> {
-    const writer = await this.connected();
+    const writer = this.writer ?? (await this.connected());
     if (!writer) return { outcome: 'fenced' };
-    const condition = `closed_at = 0 AND seq = ${this.seq}`;
-    const fence = this.database.dialect.updateOrAbort(fences.name, 'seq', `${this.seq + 1}`, this.fenceRow, condition);
+    const { dialect, hub } = this.database;
+    const fence = dialect.raiseFence(dialect.literal(hub), dialect.literal(this.memberId), this.seq);
     try {
       await writer.transact([fence, ...statements]);
       this.seq++;
@@ -50,12 +47,13 @@ export class FencedWriter {
 
   /** Reading the number is not enough, as the transaction may still be on its way. Skipping past it settles that. */
   private async findOut(error: DatabaseError): Promise<Verdict> {
-    const { seq, fenceRow } = this;
+    const { seq, database } = this;
+    const fenceRow = database.sql`hub = ${database.hub} AND id = ${this.memberId}`.text;
     if (error.fault === 'passing') this.disconnect();
     for (let writer; (writer = await this.connected());) {
       try {
-        await writer.query(`UPDATE ${fences.name} SET seq = ${seq + 2} WHERE ${fenceRow} AND seq = ${seq}`);
-        const { records } = await writer.query(`SELECT ${fences.selectList} FROM ${fences.name} WHERE ${fenceRow}`);
+        await writer.transact([`UPDATE ${fences.name} SET seq = ${seq + 2} WHERE ${fenceRow} AND seq = ${seq}`]);
+        const { records } = await writer.read(`SELECT ${fences.selectList} FROM ${fences.name} WHERE ${fenceRow}`);
         if (!records[0]) break;
         const fence = fences.decode(records[0]);
         this.seq = fence.seq;

@@ -12,9 +12,11 @@ export interface Session {
   close(): void;
 }
 
-export interface Writer extends Session {
+export interface Writer {
   /** Runs the statements as one transaction. After a throw none is open, but it may have committed. */
   transact(statements: string[]): Promise<void>;
+  read(sql: string): Promise<Result>;
+  close(): void;
 }
 
 /** The SQL in which the engines differ. Rows are lists of literals. */
@@ -26,8 +28,8 @@ export interface Dialect {
   readonly readUncommitted: string;
   literal(cell: Cell): string;
   useIndex(name: string): string;
-  /** A statement, or several, that runs the update and aborts the transaction unless it changed one row. */
-  updateOrAbort(table: string, column: string, value: string, row: string, condition: string): string;
+  /** A statement that adds one to a fence's number, and fails unless the fence is open and has the number `seq`. */
+  raiseFence(hub: string, id: string, seq: number): string;
   /** What follows an INSERT to make it overwrite these columns; with none, to make it leave the row alone. */
   onConflict(table: AnyTable, columns: readonly string[]): string;
   /** Each row holds the matched columns and then the assigned ones. */

@@ -15,9 +15,11 @@ export const mysqlDialect: Dialect = {
 
   useIndex: (name) => `FORCE INDEX (${name})`,
 
-  // `~0` is the largest integer, so the sum overflows unless one row changed. An error ends a string of statements.
-  updateOrAbort: (table, column, value, row, condition) =>
-    `UPDATE ${table} SET ${column} = ${value} WHERE ${row} AND ${condition}; SET @fence = ~0 + (ROW_COUNT() <> 1)`,
+  // An UPDATE of a row that is gone would not fail. Here the first of the two rows then makes a closed fence, and the
+  // second meets it. `~0` is the largest integer, so the sum overflows, and an error ends a string of statements.
+  raiseFence: (hub, id, seq) =>
+    `INSERT INTO granary_fences (hub, id, closed_at, seq) VALUES (${hub},${id},1,${seq}),(${hub},${id},1,${seq + 1}) ` +
+    `ON DUPLICATE KEY UPDATE seq = IF(closed_at = 0 AND seq = VALUES(seq), ${seq + 1}, seq + 1 + ~0)`,
 
   onConflict(table, columns) {
     if (columns.length === 0) return 'ON DUPLICATE KEY UPDATE hub = hub';
@@ -40,7 +42,9 @@ export const mysqlDialect: Dialect = {
 /** With `IN (…)`, a small table is scanned, and the scan waits for other silos' uncommitted rows. */
 function joinedByKey(table: string, matched: string[], [first = [], ...rest]: string[][]): string {
   const named = first.map((literal, index) => `${literal} AS c${index}`);
-  const given = [named, ...rest].map((row) => `SELECT ${row.join()}`).join(' UNION ALL ');
+  // MySQL wants the word ROW, and MariaDB, which refuses it, skips a comment for this version.
+  const others =
+    rest.length > 0 ? ` UNION ALL VALUES ${rest.map((row) => `/*!80019 ROW*/(${row.join()})`).join()}` : '';
   const condition = matched.map((column, index) => `t.${column} = v.c${index}`).join(' AND ');
-  return `(${given}) v STRAIGHT_JOIN ${table} t FORCE INDEX (PRIMARY) ON ${condition}`;
+  return `(SELECT ${named.join()}${others}) v STRAIGHT_JOIN ${table} t FORCE INDEX (PRIMARY) ON ${condition}`;
 }

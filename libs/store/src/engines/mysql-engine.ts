@@ -1,23 +1,18 @@
 import { createHash } from 'node:crypto';
 import { GranaryError, ignore, isGranaryError, messageOf, settlesWithin } from '@granary/core';
+import type { PoolConnection } from 'mysql2';
 import { DataSource } from 'typeorm';
 import { migrate, pendingSql } from '../schema/migrate';
 import { DatabaseError, type Engine, type Result, type Session, type Writer } from './engine';
 import { mysqlDialect } from './mysql-dialect';
 import { type MysqlOptions, toDataSourceOptions } from './mysql-options';
-import { LEAST_PACKET_BYTES, MysqlSession } from './mysql-session';
+import { MysqlSession } from './mysql-session';
+import { LEAST_PACKET_BYTES, MysqlWriter } from './mysql-writer';
 import { PrimaryGuard } from './primary-guard';
 
 const QUERY_TIMEOUT_MS = 15_000;
 const MIGRATION_WAIT_SECONDS = 300;
-const WRITER_PING_MS = 4000;
 const CLOSE_TIMEOUT_MS = 2000;
-
-// REPEATABLE READ's gap locks deadlock concurrent inserts. Without strict mode a long key would be cut short.
-// The timeouts free the locks of a paused process that no other silo has the right to evict.
-const WRITER_SETTINGS = `SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED;
-  SET SESSION sql_mode = 'STRICT_ALL_TABLES', autocommit = 1, innodb_lock_wait_timeout = 5,
-    wait_timeout = 10, net_write_timeout = 10`;
 
 export class MysqlEngine implements Engine {
   readonly dialect = mysqlDialect;
@@ -73,16 +68,7 @@ export class MysqlEngine implements Engine {
 
   async openWriter(name: string): Promise<Writer> {
     await this.evictWriter(name);
-    const ping = setInterval(() => void writer.query('DO 0').catch(ignore), WRITER_PING_MS).unref();
-    const writer = this.newSession(QUERY_TIMEOUT_MS, () => clearInterval(ping));
-    try {
-      // The lock is only a name tag, by which another process can find this connection.
-      await writer.query(`${WRITER_SETTINGS}; SELECT GET_LOCK(${lockName(name)}, 1)`);
-      return writer;
-    } catch (error) {
-      writer.close();
-      throw error;
-    }
+    return MysqlWriter.open(this.newSession(QUERY_TIMEOUT_MS), lockName(name));
   }
 
   async evictWriter(name: string): Promise<void> {
@@ -99,8 +85,10 @@ export class MysqlEngine implements Engine {
     if (this.dataSource.isInitialized) await settlesWithin(this.dataSource.destroy(), CLOSE_TIMEOUT_MS);
   }
 
-  private newSession(timeoutMs: number, onClose?: () => void): MysqlSession {
-    return new MysqlSession(this.dataSource.createQueryRunner(), this.guard, timeoutMs, onClose);
+  /** TypeORM keeps the pool. Its query runner would add events, logs and a wrapper to each query. */
+  private newSession(timeoutMs: number): MysqlSession {
+    const connect = (): Promise<PoolConnection> => this.dataSource.driver.obtainMasterConnection();
+    return new MysqlSession(connect, this.guard, timeoutMs);
   }
 
   private async requireSettings(): Promise<void> {

@@ -10,8 +10,8 @@ export const sqliteDialect: Dialect = {
   useIndex: (name) => `INDEXED BY ${name}`,
 
   // The column takes no NULL.
-  updateOrAbort: (table, column, value, row, condition) =>
-    `UPDATE ${table} SET ${column} = iif(${condition}, ${value}, NULL) WHERE ${row}`,
+  raiseFence: (hub, id, seq) =>
+    `UPDATE granary_fences SET seq = iif(closed_at = 0 AND seq = ${seq}, ${seq + 1}, NULL) WHERE hub = ${hub} AND id = ${id}`,
 
   onConflict(table, columns) {
     if (columns.length === 0) return 'ON CONFLICT DO NOTHING';

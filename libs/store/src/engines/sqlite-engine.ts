@@ -4,7 +4,7 @@ import { GranaryError, ignore, isGranaryError, messageOf } from '@granary/core';
 import Sqlite from 'libsql';
 import { DataSource } from 'typeorm';
 import { migrate, SCHEMA_OPTIONS } from '../schema/migrate';
-import { DatabaseError, type Engine, type Fault, type Result, type Writer } from './engine';
+import { DatabaseError, type Engine, type Fault, type Result, type Session, type Writer } from './engine';
 import { sqliteDialect } from './sqlite-dialect';
 
 const IN_MEMORY = ':memory:';
@@ -58,16 +58,16 @@ export class SqliteEngine implements Engine {
     }
   }
 
-  openSession(): Promise<Writer> {
-    return Promise.resolve({
-      query: (sql) => this.query(sql),
-      transact: (statements) => Promise.resolve().then(() => this.transact(statements)),
-      close: ignore,
-    });
+  openSession(): Promise<Session> {
+    return Promise.resolve({ query: (sql) => this.query(sql), close: ignore });
   }
 
   openWriter(): Promise<Writer> {
-    return this.openSession();
+    return Promise.resolve({
+      transact: (statements) => Promise.resolve().then(() => this.transact(statements)),
+      read: (sql) => this.query(sql),
+      close: ignore,
+    });
   }
 
   evictWriter(): Promise<void> {

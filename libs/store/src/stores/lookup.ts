@@ -13,7 +13,7 @@ export function batchedLookup<Key, Row extends Key>(
     async (keys: Key[]) => new Map((await find(keys)).map((row) => [identify(row), row])),
     KEYS_PER_QUERY,
   );
-  return async (key) => (await batcher.add(key)).get(identify(key));
+  return (key) => batcher.add(key).then((rows) => (rows.size > 0 ? rows.get(identify(key)) : undefined));
 }
 
 /** A `batchedLookup` in a table whose key is an id. */
