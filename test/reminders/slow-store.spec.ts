@@ -5,7 +5,8 @@ import { eventually, Gate } from '../support/eventually';
 import { logged } from '../support/test-hub';
 import { Recorder, script } from './recorder';
 
-const reminder = { type: Recorder, key: 'alice', name: 'once', dueTime: 0 };
+// With a payload this long, the turn reads the reminder itself.
+const reminder = { type: Recorder, key: 'alice', name: 'once', dueTime: 0, payload: 'x'.repeat(2000) };
 
 async function start(options?: GranaryOptions) {
   const { app, reminders } = await startEmbedded([Recorder], options);

@@ -26,6 +26,7 @@ function message(key: string, dueAt: number, part = OWNED): Change {
 async function startLoader(
   { database, cluster, pipeline, memberId }: TestStore,
   messages: Change[],
+  isBehind = false,
 ): Promise<Map<string, number>> {
   await pipeline.commit(cluster.declareType({ type: 'account', kind: 'grain' }, [], 2));
   await pipeline.commit([cluster.movePartition({ type: 'account', part: OWNED, owner: '' }, memberId), ...messages]);
@@ -38,8 +39,13 @@ async function startLoader(
     targetOf: ({ key }) => key,
     identify: (key) => key,
     fire: (key) => void (fired.has(key) || fired.set(key, clock.now())),
+    isBehind: () => isBehind,
   });
   loader.start();
+  if (isBehind) {
+    const hurry = setInterval(() => loader.sweepSoon(), 20);
+    afterTest(() => clearInterval(hurry));
+  }
   afterTest(() => loader.stop());
   return fired;
 }
@@ -65,6 +71,11 @@ describe.each(ENGINES)('the due loader on %s', (_name, open) => {
     await eventually(() => expect(fired.has('first')).toBe(true));
     await store.pipeline.commit([message('unannounced', 0)]);
     await eventually(() => expect(fired.has('unannounced')).toBe(true));
+  });
+
+  it('finds what is overdue even for a source that is always behind', async () => {
+    const fired = await startLoader(await open(), [message('overdue', 0)], true);
+    await eventually(() => expect(fired.has('overdue')).toBe(true));
   });
 
   it('reads past a backlog of several pages that are all due at one time', async () => {

@@ -1,19 +1,18 @@
 import {
   type Admission,
-  beforeDeadline,
   checked,
   Declined,
+  Deferred,
   type Describe,
   ErrorCodec,
   formatDuration,
+  forward,
   type GrainId,
   GranaryError,
   HubClock,
   ignore,
   isGranaryError,
-  lastReading,
   monotonicClock,
-  overloaded,
   Precedence,
   Statistics,
   ValueCodec,
@@ -23,6 +22,7 @@ import { type Broker, Messenger, PublicServer, Subjects } from '@granary/transpo
 import type { z } from 'zod';
 import { Directory } from './map/directory';
 import { RollCall } from './roll-call';
+import { type Server, type Service, ServiceCall } from './service-call';
 import type { HubSettings } from './settings';
 import { Silo } from './silo';
 
@@ -172,13 +172,12 @@ export class Hub {
     serve: (request: Request) => Promise<Result>,
     precedence?: Precedence,
   ): RemoteService<Request, Result> {
-    return this.service(
-      name,
-      serve,
-      ({ type, key }) =>
-        this.silo?.ownership.partitionFor(type, key)?.member.isLive ? undefined : this.addressOfOwner(type, key),
-      precedence,
-    );
+    return this.service(name, serve, (grain) => this.addressOfOtherOwner(grain), precedence);
+  }
+
+  /** As `addressOfOwner`, and nothing if this silo is the owner. */
+  addressOfOtherOwner({ type, key }: GrainId): string | undefined {
+    return this.silo?.ownership.partitionFor(type, key)?.member.isLive ? undefined : this.addressOfOwner(type, key);
   }
 
   /** Gives a function that tells a key's owner something that it would find out anyway, only later. */
@@ -201,42 +200,32 @@ export class Hub {
     };
   }
 
-  /** The general form of a service. `addressFor` gives no address for a request that is to be served here. */
+  /** The general form of a service. */
   service<Request, Result>(
     name: string,
     serve: ((request: Request) => Promise<Result>) | undefined,
-    addressFor: (request: Request, isRepeat: boolean) => string | undefined,
+    addressFor: Service<Request, Result>['addressFor'],
     precedence = Precedence.Outside,
   ): RemoteService<Request, Result> {
-    const { messenger, admission } = this;
-    if (serve)
-      messenger.serve(name, async (request: Request) => JSON.stringify((await serve(request)) ?? null), precedence);
-    const asSender = precedence === Precedence.Outside ? Precedence.Own : precedence;
-    // One function does what `admission.run` and `persist` would, since a burst keeps thousands of these waiting.
-    return async (request, describe, patienceMs = Infinity) => {
-      const bytes = textBytesIn(request);
-      if (!admission.tryEnter(asSender, bytes)) throw overloaded(describe());
-      const deadline = this.callDeadline();
-      const givesUpAt = Math.min(deadline, lastReading.at + patienceMs);
-      try {
-        for (let isRepeat = false; ; isRepeat = true) {
-          try {
-            const address = addressFor(request, isRepeat);
-            if (!address) return await beforeDeadline(serve!(request), deadline, describe);
-            return (await messenger.call(address, name, JSON.stringify(request), deadline, describe)) as Result;
-          } catch (error) {
-            await this.pauseAfter(error, givesUpAt, describe);
-          }
-        }
-      } finally {
-        admission.leave(bytes);
-      }
+    const server: Server<Request, Result> | undefined =
+      serve && ((request, receiver) => forward(serve(request), receiver));
+    const service = this.offer({ name, serve: server, addressFor, precedence });
+    return (request, describe, patienceMs) => {
+      const result = new Deferred<Result>();
+      new ServiceCall(this, service, request, describe, result, patienceMs).start();
+      return result.promise;
     };
   }
-}
 
-/** Requests hold users' values as encoded text, in their own fields. */
-function textBytesIn(request: unknown): number {
-  const fields: unknown[] = typeof request === 'object' && request !== null ? Object.values(request) : [];
-  return fields.reduce<number>((sum, field) => sum + (typeof field === 'string' ? field.length : 0), 0);
+  /** Serves it to other processes. A `ServiceCall` asks for it without a promise. */
+  offer<Request, Result>(service: Service<Request, Result>): Service<Request, Result> {
+    const { name, serve, precedence } = service;
+    if (!serve) return service;
+    const answer = (request: Request): Promise<string> =>
+      new Promise((resolve, reject) => serve(request, { resolve, reject })).then((result) =>
+        JSON.stringify(result ?? null),
+      );
+    this.messenger.serve(name, answer, precedence);
+    return service;
+  }
 }

@@ -3,6 +3,7 @@ export type { HubMap, TypeDeclaration, TypeEntry } from './map/hub-map';
 export { partitionOf } from './map/partitioning';
 export type { Member } from './membership/member';
 export type { Partition, PartitionHost, VacateReason } from './ownership/partition';
+export { type Service, ServiceCall } from './service-call';
 export type { HubSettings } from './settings';
 export type { Silo } from './silo';
 export { Peers } from './peers';

@@ -3,7 +3,7 @@ export { beforeDeadline, outcomeUnknown } from './async/before-deadline';
 export { Batcher } from './async/batcher';
 export { inBlankContext, isUsersCodeRunning } from './async/blank-context';
 export { Chore } from './async/chore';
-export { Deferred, ignore, isPromiseLike, type Receiver, rejection, settlesWithin } from './async/deferred';
+export { Deferred, forward, ignore, isPromiseLike, type Receiver, rejection, settlesWithin } from './async/deferred';
 export { InFlight } from './async/in-flight';
 export { hasMemoryFor, isMemoryShort, LARGE_VALUE_CHARACTERS, requireMemoryFor } from './async/memory';
 export { pacer } from './async/pacer';

@@ -8,13 +8,13 @@ import { ReminderEdit } from './reminder-edit';
 import { createRow } from './reminder-row';
 import { REMINDER_SERVICE } from './reminder-service';
 import type { Schedule } from './schedule';
-import { cannotReceive, type DueReminder } from './tick-receiver';
+import { cannotReceive } from './tick-receiver';
 
 const PAGE_ROWS = 500;
 
-const wakeSchema = z.object({ id: z.string(), type: z.string(), key: z.string(), dueAt: z.number() });
+const wakeSchema = z.object({ id: z.string(), dueAt: z.number() });
 
-export type Wake = DueReminder & { dueAt: number };
+type Wake = z.infer<typeof wakeSchema>;
 
 export interface ListQuery extends Partial<GrainId> {
   readonly after?: ReminderKey;
@@ -93,9 +93,9 @@ export class ReminderRegistry {
     return edit.over(schedule?.cron ? await this.find(key) : null) ?? null;
   }
 
-  private wake({ id, type, key, dueAt }: ReminderRow): void {
+  private wake({ id, dueAt }: ReminderRow): void {
     const { clock, directory } = this.hub;
-    if (dueAt <= clock.now() + DUE_HORIZON_MS) this.notify(REMINDER_SERVICE, id, { id, type, key, dueAt });
+    if (dueAt <= clock.now() + DUE_HORIZON_MS) this.notify(REMINDER_SERVICE, id, { id, dueAt });
     if (this.hasWarned || directory.map.typeNamed(REMINDER_SERVICE)) return;
     this.hasWarned = true;
     log.warn('A reminder is stored, but will not tick until a silo without "reminderService: false" joins the hub.');

@@ -32,7 +32,7 @@ export function createRow({ type, key, name }: ReminderKey, schedule: Schedule, 
   };
 }
 
-export function definitionOf(row: ReminderRow): Definition {
+export function definitionOf(row: Pick<ReminderRow, 'definition'>): Definition {
   return JSON.parse(row.definition) as Definition;
 }
 

@@ -1,12 +1,13 @@
 import { Precedence, type ValueCodec } from '@granary/core';
 import type { Activation, GrainRuntime, ReminderBook } from '@granary/grains';
 import { ReminderStore } from '@granary/store';
+import type { DueReminder } from './due-reminder';
 import { GrainReminderBook } from './grain-reminder-book';
 import { serveReminders } from './public-reminders';
 import { ReminderRegistry } from './reminder-registry';
 import { ReminderService } from './reminder-service';
 import { Reminders } from './reminders';
-import { type DueReminder, TickReceiver } from './tick-receiver';
+import { TickReceiver } from './tick-receiver';
 
 /** Everything that one process does for reminders. */
 export class ReminderRuntime {
@@ -21,16 +22,15 @@ export class ReminderRuntime {
     const { hub } = grains;
     const store = hub.silo && new ReminderStore(hub.silo.database);
     this.values = hub.values;
-    this.registry = new ReminderRegistry(grains, store, ({ dueAt, ...reminder }) =>
-      this.service?.expect(reminder, dueAt),
-    );
+    this.registry = new ReminderRegistry(grains, store, ({ id, dueAt }) => this.service?.expect(id, dueAt));
     if (!hub.silo || !store) return;
     const receiver = new TickReceiver(grains, store);
-    const tickGrain = hub.ownerService(
-      'tick',
-      (reminder: DueReminder) => receiver.receive(reminder),
-      Precedence.Awaited,
-    );
+    const tickGrain = hub.offer<DueReminder, number | null>({
+      name: 'tick',
+      serve: (reminder, answer) => receiver.receive(reminder, answer),
+      addressFor: (reminder) => hub.addressOfOtherOwner(reminder),
+      precedence: Precedence.Awaited,
+    });
     if (hostsService) this.service = new ReminderService(hub, hub.silo, store, tickGrain);
   }
 

@@ -1,18 +1,39 @@
-import type { Hub, Partition, PartitionHost, RemoteService, Silo, TypeEntry } from '@granary/cluster';
-import { Batcher, describeGrain, ignore, log, monotonicClock, oneLine, quote, type Span } from '@granary/core';
+import {
+  type Hub,
+  type Partition,
+  type PartitionHost,
+  type Service,
+  ServiceCall,
+  type Silo,
+  type TypeEntry,
+} from '@granary/cluster';
+import {
+  Batcher,
+  describeGrain,
+  forward,
+  ignore,
+  log,
+  monotonicClock,
+  oneLine,
+  quote,
+  type Receiver,
+  type Span,
+} from '@granary/core';
 import type { TickStatus } from '@granary/grains';
 import {
   DueLoader,
+  reminderKeyOf,
   type ReminderProgress,
   type ReminderRow,
   reminders,
   type ReminderStore,
+  type TickRow,
   type TickStamp,
 } from '@granary/store';
 import { failureIn } from '@granary/transport';
+import { type DueReminder, SIGHTING } from './due-reminder';
 import { paced } from './paced';
 import { toPublicTick } from './public-tick';
-import type { DueReminder } from './tick-receiver';
 import { startTickSpan } from './tick-span';
 import { afterFailure, planTick } from './ticks';
 
@@ -25,28 +46,29 @@ const WARNING_INTERVAL_MS = 10_000;
 
 /** Sends the ticks of the reminders in this silo's partitions of the service. */
 export class ReminderService implements PartitionHost {
-  private readonly loader: DueLoader<ReminderRow, DueReminder>;
+  private readonly loader: DueLoader<ReminderRow, string>;
   /** For each reminder whose tick is out, whether it has been fired again since. */
   private readonly inFlight = new Map<string, boolean>();
   /** A burst is checked batch by batch, so that its first ticks go out before its last have been read. */
-  private readonly fired = new Batcher((fired: DueReminder[]) => this.sendThoseDue(fired), TICKS_PER_BATCH);
+  private readonly fired = new Batcher((ids: string[]) => this.sendThoseDue(ids), TICKS_PER_BATCH);
   private nextUnrecordedWarningAt = 0;
 
   constructor(
     private readonly hub: Hub,
     private readonly silo: Silo,
     private readonly store: ReminderStore,
-    private readonly tickGrain: RemoteService<DueReminder, number | null>,
+    private readonly tickGrain: Service<DueReminder, number | null>,
   ) {
     const { database } = silo;
     this.loader = new DueLoader(database, hub.clock, {
       table: reminders,
-      columns: ['type', 'key'],
+      columns: [],
       type: database.sql`${REMINDER_SERVICE}`,
       owner: () => silo.member?.id,
-      targetOf: ({ id, type, key }) => ({ id, type, key }),
-      identify: ({ id }) => id,
-      fire: (reminder) => this.fire(reminder),
+      targetOf: ({ id }) => id,
+      identify: (id) => id,
+      fire: (id) => this.fire(id),
+      isBehind: () => this.fired.hasBacklog,
     });
     silo.host({ type: REMINDER_SERVICE, kind: 'service', methods: [] }, this);
   }
@@ -59,8 +81,8 @@ export class ReminderService implements PartitionHost {
     return this.loader.stop();
   }
 
-  expect(reminder: DueReminder, dueAt: number): void {
-    this.loader.expect(reminder, dueAt);
+  expect(id: string, dueAt: number): void {
+    this.loader.expect(id, dueAt);
   }
 
   onAcquired(): void {
@@ -77,55 +99,67 @@ export class ReminderService implements PartitionHost {
 
   abandon(): void {}
 
-  private fire(reminder: DueReminder): void {
-    const { id } = reminder;
+  private fire(id: string): void {
     if (this.inFlight.has(id)) return void this.inFlight.set(id, true);
-    if (!this.partitionOf(reminder)?.isServing || this.inFlight.size >= MAX_TICKS_IN_FLIGHT) return;
+    if (!this.partitionOf(id)?.isServing || this.inFlight.size >= MAX_TICKS_IN_FLIGHT) return;
     this.inFlight.set(id, false);
-    void this.fired.add(reminder);
+    void this.fired.add(id);
   }
 
   /** An alarm may outlive its reminder, and must not activate a grain then. */
-  private async sendThoseDue(fired: DueReminder[]): Promise<void> {
+  private async sendThoseDue(ids: string[]): Promise<void> {
+    const readAt = monotonicClock.now();
     // With the database away, the sweep finds the reminders again.
-    const stamps = await this.store.stamps(fired.map(({ id }) => id)).catch(ignore);
-    if (!stamps) return fired.forEach((reminder) => this.finish(reminder, undefined));
-    const byId = new Map(stamps.map((stamp) => [stamp.id, stamp]));
+    const stamps = await this.store.stamps(ids).catch(ignore);
+    if (!stamps) return ids.forEach((id) => this.finish(id, undefined));
     const now = this.hub.clock.now();
-    for (const reminder of fired) {
-      const stamp = byId.get(reminder.id);
-      if (stamp && stamp.dueAt <= now) void this.deliver(reminder, stamp);
-      else this.finish(reminder, stamp?.dueAt ?? null);
+    for (const stamp of stamps.sort((a, b) => a.dueAt - b.dueAt)) {
+      if (stamp.dueAt <= now) this.deliver(stamp, readAt);
+      else this.finish(stamp.id, stamp.dueAt);
     }
+    if (stamps.length === ids.length) return;
+    const found = new Set(stamps.map(({ id }) => id));
+    for (const id of ids) if (!found.has(id)) this.finish(id, null);
   }
 
-  private async deliver(reminder: DueReminder, stamp: TickStamp): Promise<void> {
-    const partition = this.partitionOf(reminder);
-    if (!partition?.isServing) return this.finish(reminder, undefined);
-    let nextDueAt;
-    try {
-      const { kind } = this.hub.directory.map.typeNamed(reminder.type) ?? (await this.lookUp(reminder.type)) ?? {};
-      nextDueAt =
-        kind === 'grain'
-          ? await this.tickGrain(reminder, () => `a tick for ${describeGrain(reminder)}`)
-          : await this.tickOtherProgram(reminder, partition);
-    } catch (error) {
-      nextDueAt = await this.backOff(stamp, partition, error).catch((cause) =>
-        this.warnUnrecorded(reminder, error, cause),
-      );
-    }
-    this.finish(reminder, nextDueAt);
+  private deliver(stamp: TickStamp, readAt: number): void {
+    const { id } = stamp;
+    const partition = this.partitionOf(id);
+    if (!partition?.isServing) return this.finish(id, undefined);
+    const { type, key, name } = reminderKeyOf(id);
+    const sighting = stamp.definition === null ? undefined : { row: stamp as TickRow, readAt };
+    const reminder: DueReminder = { id, type, key, name, [SIGHTING]: sighting };
+    const outcome: Receiver<number | null> = {
+      resolve: (nextDueAt) => this.finish(id, nextDueAt),
+      reject: (error) =>
+        void this.backOff(stamp, partition, error)
+          .catch((cause) => this.warnUnrecorded(reminder, error, cause))
+          .then((nextDueAt) => this.finish(id, nextDueAt)),
+    };
+    const send = (entry: TypeEntry | undefined): void => {
+      if (entry?.kind !== 'grain') return forward(this.tickOtherProgram(reminder, partition), outcome);
+      new ServiceCall(
+        this.hub,
+        this.tickGrain,
+        reminder,
+        () => `a tick for ${describeGrain(reminder)}`,
+        outcome,
+      ).start();
+    };
+    const entry = this.hub.directory.map.typeNamed(type);
+    if (entry) send(entry);
+    else this.lookUp(type).then(send, (error: unknown) => outcome.reject(error));
   }
 
   /** @param nextDueAt Null if it is never due again, and undefined if that is not known. */
-  private finish(reminder: DueReminder, nextDueAt: number | null | undefined): void {
-    const wasFiredAgain = this.inFlight.get(reminder.id);
-    this.inFlight.delete(reminder.id);
-    if (typeof nextDueAt === 'number') this.expect(reminder, nextDueAt);
-    if (wasFiredAgain && nextDueAt !== undefined) this.fire(reminder);
+  private finish(id: string, nextDueAt: number | null | undefined): void {
+    const wasFiredAgain = this.inFlight.get(id);
+    this.inFlight.delete(id);
+    if (typeof nextDueAt === 'number') this.expect(id, nextDueAt);
+    if (wasFiredAgain && nextDueAt !== undefined) this.fire(id);
   }
 
-  private partitionOf({ id }: DueReminder): Partition | undefined {
+  private partitionOf(id: string): Partition | undefined {
     return this.silo.ownership.partitionFor(REMINDER_SERVICE, id);
   }
 
@@ -147,7 +181,7 @@ export class ReminderService implements PartitionHost {
     partition.work.enter();
     try {
       if (plan.tick) {
-        const span = startTickSpan(row, 'CLIENT');
+        const span = startTickSpan(row, row, 'CLIENT');
         const published = this.publish(row, plan.tick, span);
         await (span?.follow(published) ?? published);
       }
@@ -160,11 +194,8 @@ export class ReminderService implements PartitionHost {
   private async publish(row: ReminderRow, tick: TickStatus, span: Span | undefined): Promise<void> {
     const { hub } = this;
     hub.statistics.tickLateness.observe(hub.clock.now() - row.dueAt);
-    const reply = await hub.messenger.requester.request(
-      ...toPublicTick(hub, row, tick),
-      hub.settings.callTimeoutMs,
-      span?.headers,
-    );
+    const { subject, data } = toPublicTick(hub, row, tick);
+    const reply = await hub.messenger.requester.request(subject, data, hub.settings.callTimeoutMs, span?.headers);
     const failure = failureIn(reply);
     if (failure !== undefined) throw new Error(`its handler failed: ${oneLine(failure)}`);
   }

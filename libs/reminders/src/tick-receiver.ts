@@ -1,11 +1,8 @@
-import { Declined, describeGrain, type GrainId, GranaryError } from '@granary/core';
+import { Declined, describeGrain, GranaryError, type Receiver } from '@granary/core';
 import type { GrainRuntime } from '@granary/grains';
 import type { ReminderStore } from '@granary/store';
+import type { DueReminder } from './due-reminder';
 import { TickTurn } from './tick-turn';
-
-export interface DueReminder extends GrainId {
-  readonly id: string;
-}
 
 /** The side of a tick that runs on the grain's owner. */
 export class TickReceiver {
@@ -16,22 +13,17 @@ export class TickReceiver {
     private readonly store: ReminderStore,
   ) {}
 
-  /** Gives the time at which the reminder is due next, if ever. */
-  async receive({ id, type, key }: DueReminder): Promise<number | null> {
+  /** Gives the receiver the time at which the reminder is due next, if ever. */
+  receive(reminder: DueReminder, receiver: Receiver<number | null>): void {
+    const { id, type, key } = reminder;
     const host = this.grains.grainHosts.get(type);
     if (!host) throw new Declined('the silo that it reached does not host its type');
     if (!host.definition.receivesReminders) throw cannotReceive(type);
     if (this.ticking.has(id)) {
       throw new GranaryError('GRANARY_OVERLOADED', `${describeGrain({ type, key })} is still busy with the last tick.`);
     }
-    const turn = new TickTurn(id, host.definition.reentrant, this.store);
-    this.ticking.add(id);
+    const turn = new TickTurn(reminder, host.definition.reentrant, this.store, this.ticking, receiver);
     host.submit(key, turn);
-    try {
-      return await turn.done.promise;
-    } finally {
-      this.ticking.delete(id);
-    }
   }
 }
 

@@ -1,36 +1,44 @@
 import {
   Declined,
-  Deferred,
   inBlankContext,
+  lastReading,
   messageOf,
+  pacer,
+  type Receiver,
   type TypeStatistics,
   under,
   type WorkMeter,
 } from '@granary/core';
 import { type Activation, type Remindable, requireAlive, Turn } from '@granary/grains';
-import type { Change, ReminderRow, ReminderStore } from '@granary/store';
+import type { Change, ReminderStore, TickRow } from '@granary/store';
+import { type DueReminder, SIGHTING } from './due-reminder';
 import { paced } from './paced';
 import { toPublicTick } from './public-tick';
 import { startTickSpan } from './tick-span';
 import { planTick, type TickPlan } from './ticks';
 
+const SIGHTING_LIFE_MS = 1000;
+
 /**
- * Reads the reminder as the turn begins, so that one which was changed or removed meanwhile does not tick.
+ * Goes by the reminder as it is when the turn begins, so that one which was changed or removed meanwhile does not tick.
  * The turn's own commit acknowledges the tick.
  */
 export class TickTurn extends Turn {
-  readonly isAbandoned = false;
-  /** When the reminder is due next, if ever. */
-  readonly done = new Deferred<number | null>();
-  private row?: ReminderRow;
+  isAbandoned = false;
+  private row?: TickRow;
   private plan?: TickPlan;
 
   constructor(
-    private readonly reminderId: string,
+    private readonly reminder: DueReminder,
     isReentrant: boolean,
     private readonly store: ReminderStore,
+    /** The reminders whose tick has not been answered. */
+    private readonly ticking: Set<string>,
+    /** Takes the time at which the reminder is due next, if ever. */
+    private readonly receiver: Receiver<number | null>,
   ) {
     super('receiveReminder', isReentrant ? 'interleave' : 'exclusive');
+    ticking.add(reminder.id);
   }
 
   override get isOwn(): boolean {
@@ -41,31 +49,50 @@ export class TickTurn extends Turn {
     return statistics.tick;
   }
 
-  async run(activation: Activation): Promise<void> {
+  run(activation: Activation): unknown {
+    const row = this.sightedRow(activation);
+    if (!row) return this.readAndTick(activation);
+    return pacer.isSliceOver ? this.tickWhenPaced(activation, row) : this.tick(activation, row);
+  }
+
+  /** What the service has just read serves, unless the grain has done anything since. */
+  private sightedRow({ transaction }: Activation): TickRow | undefined {
+    const sighting = this.reminder[SIGHTING];
+    const isRecent = sighting && lastReading.at - sighting.readAt < SIGHTING_LIFE_MS;
+    return isRecent && transaction!.isQuietSince(sighting.readAt) ? sighting.row : undefined;
+  }
+
+  private async readAndTick(activation: Activation): Promise<void> {
     const confirmed = activation.transaction!.confirmed();
+    let row;
     try {
       if (confirmed) await confirmed;
-      this.row = await this.store.find({ id: this.reminderId });
+      row = await this.store.find(this.reminder);
     } catch (error) {
       throw new Declined(messageOf(error));
     }
-    const { row } = this;
-    // A paced start runs in the context of whichever turn was the first to wait.
-    if (row) await paced(() => inBlankContext(() => this.tick(activation, row)));
+    if (row) await this.tickWhenPaced(activation, row);
   }
 
-  private tick(activation: Activation, row: ReminderRow): unknown {
-    // It may have been dropped during the read, and the tick then goes to its successor.
+  private tickWhenPaced(activation: Activation, row: TickRow): unknown {
+    // A paced start runs in the context of whichever turn was the first to wait.
+    return paced(() => inBlankContext(() => this.tick(activation, row)));
+  }
+
+  private tick(activation: Activation, row: TickRow): unknown {
+    // It may have been dropped while it waited, and the tick then goes to its successor.
     requireAlive(activation, 'receive a tick');
+    const { reminder } = this;
     const { hub } = activation.runtime;
     const now = hub.clock.now();
+    this.row = row;
     const tick = (this.plan = planTick(row, now, hub.values))?.tick;
     if (!tick) return undefined;
-    this.span = startTickSpan(row, 'CONSUMER');
+    this.span = startTickSpan(reminder, row, 'CONSUMER');
     hub.statistics.tickLateness.observe(now - row.dueAt);
-    const [subject, data] = toPublicTick(hub, row, tick);
+    const { subject, data } = toPublicTick(hub, reminder, tick);
     hub.messenger.requester.announce(subject, data, this.span?.headers);
-    return under(this.span, () => (activation.instance as Remindable).receiveReminder(row.name, tick));
+    return under(this.span, () => (activation.instance as Remindable).receiveReminder(reminder.name, tick));
   }
 
   override changesOnReturn(): Change[] {
@@ -73,10 +100,17 @@ export class TickTurn extends Turn {
   }
 
   succeed(): void {
-    this.done.resolve((this.plan ? this.plan.progress : this.row)?.dueAt ?? null);
+    if (this.settle()) this.receiver.resolve((this.plan ? this.plan.progress : this.row)?.dueAt ?? null);
   }
 
   fail(error: unknown): void {
-    this.done.reject(error);
+    if (this.settle()) this.receiver.reject(error);
+  }
+
+  /** Tells whether this is its first outcome. */
+  private settle(): boolean {
+    if (this.isAbandoned) return false;
+    this.ticking.delete(this.reminder.id);
+    return (this.isAbandoned = true);
   }
 }

@@ -1,6 +1,6 @@
 import type { ValueCodec } from '@granary/core';
 import type { TickStatus } from '@granary/grains';
-import type { ReminderProgress, ReminderRow } from '@granary/store';
+import type { ReminderProgress, ReminderRow, TickRow } from '@granary/store';
 import { locate } from './grid';
 import { definitionOf, payloadOf } from './reminder-row';
 
@@ -17,7 +17,7 @@ export interface TickPlan {
 }
 
 /** What to do about a reminder now, if it is due. */
-export function planTick(row: ReminderRow, now: number, values: ValueCodec): TickPlan | undefined {
+export function planTick(row: TickRow, now: number, values: ValueCodec): TickPlan | undefined {
   if (row.dueAt > now) return undefined;
   const definition = definitionOf(row);
   const { latest, passed, next } = locate(definition, row.id, row.scheduledAt, now);

@@ -6,6 +6,7 @@ const PAGE_ROWS = 2000;
 const PAGES_PER_SWEEP = 25;
 const MAX_HELD = 100_000;
 const RESOLUTION_MS = 5;
+const MAX_SWEEPS_WITHOUT_THE_PAST = 4;
 
 /** What is due further ahead than this stays in the database, and needs no wake-up. */
 export const DUE_HORIZON_MS = 2 * SWEEP_INTERVAL_MS;
@@ -27,6 +28,8 @@ export interface DueSource<Row extends DueRow, Target> {
   identify(target: Target): string;
   /** A hint that something may be due for the target. It may come again, and for nothing. */
   fire(target: Target): void;
+  /** It is still working through what has been fired, which a sweep would only find again. */
+  isBehind?(): boolean;
 }
 
 /**
@@ -39,6 +42,7 @@ export class DueLoader<Row extends DueRow, Target> {
   private readonly sweeps: Chore;
   /** Where a sweep that ran out of room goes on, so that no backlog hides what lies behind it. */
   private cursor?: DueRow;
+  private sweepsWithoutThePast = 0;
 
   constructor(
     private readonly database: Database,
@@ -83,13 +87,21 @@ export class DueLoader<Row extends DueRow, Target> {
   private async sweep(): Promise<void> {
     const owner = this.source.owner();
     if (!owner) return;
-    const horizon = Math.floor(this.clock.now()) + this.horizonMs;
+    const now = Math.floor(this.clock.now());
+    const horizon = now + this.horizonMs;
+    if (!this.cursor && this.maySkipThePast()) this.cursor = { dueAt: now, id: '' };
     for (let page = 0; page < PAGES_PER_SWEEP; page++) {
       const rows = await this.database.select(this.source.table, this.nextPage(owner, horizon));
       for (const row of rows) this.expect(this.source.targetOf(row), row.dueAt);
       this.cursor = rows[PAGE_ROWS - 1];
       if (!this.cursor) return;
     }
+  }
+
+  private maySkipThePast(): boolean {
+    const skips = this.sweepsWithoutThePast < MAX_SWEEPS_WITHOUT_THE_PAST && this.source.isBehind?.() === true;
+    this.sweepsWithoutThePast = skips ? this.sweepsWithoutThePast + 1 : 0;
+    return skips;
   }
 
   private nextPage(owner: string, horizon: number): Sql {

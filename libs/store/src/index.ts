@@ -26,8 +26,8 @@ export { type Catalog, ClusterStore, type Roster } from './stores/cluster-store'
 export type { InstanceQuery } from './stores/instance-query';
 export { FINAL_STATUSES, finishedAt, InstanceStore, isFinished, NOT_DUE, removalByKeys } from './stores/instance-store';
 export { AHEAD_OF_ALL, InboxStore, SET_ASIDE } from './stores/inbox-store';
-export { reminderId, type ReminderKey } from './stores/reminder-id';
-export { type ReminderProgress, type TickStamp, ReminderStore } from './stores/reminder-store';
+export { reminderId, type ReminderKey, reminderKeyOf } from './stores/reminder-id';
+export { type ReminderProgress, type TickRow, type TickStamp, ReminderStore } from './stores/reminder-store';
 export { StateStore } from './stores/state-store';
 export { bytesInPieces, discardValue, loadValue, storeValue } from './stores/value-store';
 export { WaitingWork } from './stores/waiting-work';

@@ -14,6 +14,10 @@ export class Batcher<Item, Result> {
     private readonly maxWeight = Infinity,
   ) {}
 
+  get hasBacklog(): boolean {
+    return this.waiting.length > 1;
+  }
+
   /** Gives the result of the whole batch that the item went into. */
   add(item: Item, weight = 1): Promise<Result> {
     let batch = this.waiting.at(-1);

@@ -13,6 +13,13 @@ export class Deferred<T = void> implements Receiver<T> {
   });
 }
 
+export function forward<T>(work: PromiseLike<T>, receiver: Receiver<T>): void {
+  work.then(
+    (value) => receiver.resolve(value),
+    (error: unknown) => receiver.reject(error),
+  );
+}
+
 export function ignore(): void {}
 
 export function isPromiseLike(value: unknown): value is PromiseLike<unknown> {

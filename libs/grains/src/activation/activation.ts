@@ -31,10 +31,12 @@ export class Activation implements GrainId {
   constructor(
     readonly home: Home,
     readonly key: string,
+    /** An earlier activation of the grain may have been active until then. */
+    vacantSince = 0,
   ) {
     home.statistics.activations++;
     this.mailbox = new Mailbox(home.statistics);
-    this.transaction = home.partition && new Transaction(home.partition, this);
+    this.transaction = home.partition && new Transaction(home.partition, this, vacantSince);
   }
 
   get type(): string {

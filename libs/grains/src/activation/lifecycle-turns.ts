@@ -1,6 +1,7 @@
 import {
   Declined,
   describeGrain,
+  isPromiseLike,
   log,
   messageOf,
   oneLine,
@@ -45,13 +46,32 @@ export class ActivateTurn extends Turn {
     return grainSpan('activate', activation, undefined, { links: [this.cause] });
   }
 
+  override get runsGrainsCode(): boolean {
+    return (this.activation.instance as Partial<OnActivate> | undefined)?.onActivate !== undefined;
+  }
+
+  /** It awaits only what it must, since a burst activates thousands of grains at a time. */
   async run(activation: Activation): Promise<void> {
-    const { definition, transaction } = activation;
-    const state = transaction && (transaction.state = await loadState(activation, definition.state ?? NO_STATE));
+    const { definition, transaction, runtime } = activation;
+    if (transaction) {
+      const { database, states } = runtime.storage!;
+      let row, text;
+      try {
+        row = await states.find(activation);
+        text = row?.value ? await loadValue(row.value, database) : undefined;
+      } catch (error) {
+        throw new Declined(messageOf(error));
+      }
+      requireMemoryFor(text ?? '');
+      const state = definition.state ?? NO_STATE;
+      transaction.state = new StateCell(activation, state, row?.value ?? undefined, text, row?.lockHolder ?? null);
+    }
     requireAlive(activation, 'activate');
-    const instance: Partial<OnActivate> = await definition.create(new ActivationContext(activation), state);
+    const created = definition.create(new ActivationContext(activation), transaction?.state);
+    // A worker has awaited nothing yet, and its hook must not run inside the call that it was made for.
+    const instance: Partial<OnActivate> = transaction && !isPromiseLike(created) ? created : await created;
     activation.instance = instance;
-    await instance.onActivate?.();
+    if (instance.onActivate) await instance.onActivate();
   }
 
   succeed(): void {}
@@ -95,17 +115,4 @@ export class DeactivateTurn extends Turn {
     log.error(`${describeGrain(this.activation)}.onDeactivate failed: ${oneLine(error)}`);
     this.activation.retire();
   }
-}
-
-async function loadState(activation: Activation, definition: StateDefinition): Promise<StateCell<unknown>> {
-  const { database, states } = activation.runtime.storage!;
-  let row, text;
-  try {
-    row = await states.find(activation);
-    text = row?.value ? await loadValue(row.value, database) : undefined;
-  } catch (error) {
-    throw new Declined(messageOf(error));
-  }
-  requireMemoryFor(text ?? '');
-  return new StateCell(activation, definition, row?.value ?? undefined, text, row?.lockHolder ?? null);
 }

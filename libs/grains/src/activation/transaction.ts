@@ -1,5 +1,5 @@
 import type { Partition } from '@granary/cluster';
-import { describeGrain, GranaryError, outcomeUnknown } from '@granary/core';
+import { describeGrain, GranaryError, lastReading, outcomeUnknown } from '@granary/core';
 import { type Change, sizeOf, type WriteSequence } from '@granary/store';
 import type { Activation } from './activation';
 import type { StateCell } from './state-cell';
@@ -23,7 +23,14 @@ export class Transaction implements WriteSequence {
   constructor(
     readonly partition: Partition,
     private readonly owner: Activation,
+    /** On the monotonic clock: when the grain's code last ended a turn, or a commit of it last returned. */
+    public activeAt: number,
   ) {}
+
+  /** If so, a read that began then has missed nothing that the grain has committed. */
+  isQuietSince(instant: number): boolean {
+    return !this.pending && this.activeAt < instant;
+  }
 
   stage(effect: Effect): void {
     const { maxPendingBytes } = this.owner.runtime.hub.settings.limits;
@@ -55,6 +62,7 @@ export class Transaction implements WriteSequence {
     const commit = (this.pending = this.partition.member.pipeline.commit(changes, this));
     commit.then(
       () => {
+        this.activeAt = lastReading.at;
         if (this.pending === commit) this.pending = undefined;
         effects?.forEach((effect) => effect.afterCommit?.());
       },

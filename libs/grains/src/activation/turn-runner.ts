@@ -1,4 +1,12 @@
-import { describeGrain, formatDuration, GranaryError, inBlankContext, isPromiseLike, log } from '@granary/core';
+import {
+  describeGrain,
+  formatDuration,
+  GranaryError,
+  inBlankContext,
+  isPromiseLike,
+  lastReading,
+  log,
+} from '@granary/core';
 import type { Activation } from './activation';
 import type { Turn } from './turn';
 
@@ -98,8 +106,10 @@ function onTimeout(activation: Activation, turn: Turn): void {
 /** The next turn starts at once. Only the answer waits for the database. */
 function conclude(activation: Activation, turn: Turn, commit: Promise<void> | undefined, answer: () => void): void {
   if (turn.countsAsUse) activation.lastUsedAt = activation.runtime.hub.clock.now();
+  const { transaction } = activation;
+  if (transaction && turn.runsGrainsCode) transaction.activeAt = lastReading.at;
   if (!activation.hasActivated) activation.mailbox.isHeld = true;
-  const durable = commit ?? activation.transaction?.confirmed();
+  const durable = commit ?? transaction?.confirmed();
   if (durable) durable.then(answer, (error: unknown) => turn.fail(error));
   else answer();
   activation.pump();

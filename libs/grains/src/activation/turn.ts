@@ -86,6 +86,10 @@ export abstract class Turn {
     return true;
   }
 
+  get runsGrainsCode(): boolean {
+    return true;
+  }
+
   abstract meterIn(statistics: TypeStatistics): WorkMeter;
 
   /** Called as it starts, if it is traced. */

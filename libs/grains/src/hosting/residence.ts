@@ -1,5 +1,5 @@
 import type { Partition } from '@granary/cluster';
-import type { TypeStatistics } from '@granary/core';
+import { lastReading, type TypeStatistics } from '@granary/core';
 import { Activation } from '../activation/activation';
 import type { Home } from '../activation/home';
 import type { ChainLink, Turn } from '../activation/turn';
@@ -10,6 +10,8 @@ import type { GrainType } from '../grain-type';
 export class Residence implements Home {
   readonly activations = new Map<string, Activation>();
   readonly statistics: TypeStatistics;
+  /** When an activation last left it, or else when it was made. */
+  private vacatedAt = lastReading.at;
 
   constructor(
     readonly runtime: GrainRuntime,
@@ -24,7 +26,7 @@ export class Residence implements Home {
     if (!activation) {
       const objection = this.objectionTo(turn, false);
       if (objection) return turn.decline(objection);
-      this.activations.set(key, (activation = new Activation(this, key)));
+      this.activations.set(key, (activation = new Activation(this, key, this.vacatedAt)));
       activation.activate(turn);
     }
     activation.submit(turn);
@@ -44,6 +46,7 @@ export class Residence implements Home {
 
   onGone({ key }: Activation, stillWaiting: Turn[]): void {
     this.activations.delete(key);
+    this.vacatedAt = lastReading.at;
     for (const turn of stillWaiting) if (!turn.isAbandoned) this.submit(key, turn);
   }
 

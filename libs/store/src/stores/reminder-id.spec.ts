@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { reminderId, reminderIdPrefix } from './reminder-id';
+import { reminderId, reminderIdPrefix, reminderKeyOf } from './reminder-id';
 
 const text = fc.string({
   unit: fc.constantFrom('\0', '\n', ' ', '!', '"', '0', 'P', 'Q', 'é'),
@@ -9,10 +9,11 @@ const text = fc.string({
 const reminder = fc.record({ type: fc.constantFrom('a', 'a-', 'ab'), key: text, name: text });
 const compare = (a: string, b: string): number => Buffer.compare(Buffer.from(a), Buffer.from(b));
 
-it("reminders' ids differ and sort as their types, keys and names do", () => {
+it("reminders' ids sort as their types, keys and names do, and give them back", () => {
   const property = fc.property(reminder, reminder, (a, b) => {
     const expected = compare(a.type, b.type) || compare(a.key, b.key) || compare(a.name, b.name);
     expect(compare(reminderId(a), reminderId(b))).toBe(expected);
+    expect(reminderKeyOf(reminderId(a))).toEqual(a);
     expect(reminderId(a).startsWith(reminderIdPrefix(b.type))).toBe(a.type === b.type);
     expect(reminderId(a).startsWith(reminderIdPrefix(b.type, b.key))).toBe(a.type === b.type && a.key === b.key);
   });

@@ -6,8 +6,12 @@ import { lookupById, startsWith } from './lookup';
 import { reminderId, reminderIdPrefix, type ReminderKey } from './reminder-id';
 
 export type ReminderProgress = Pick<ReminderRow, 'scheduledAt' | 'dueAt' | 'failures' | 'lastError'>;
-/** Tells one try of one tick from any other. */
-export type TickStamp = Pick<ReminderRow, 'id' | 'etag' | 'dueAt'>;
+/** What a tick needs of its reminder's row. */
+export type TickRow = Pick<ReminderRow, 'id' | 'etag' | 'definition' | 'scheduledAt' | 'dueAt'>;
+/** A `TickRow`, without a definition that is too long to be held for each tick of a burst. */
+export type TickStamp = Omit<TickRow, 'definition'> & { definition: string | null };
+
+const SHORT_DEFINITION_BYTES = 1024;
 
 // Matching the etag keeps the outcome of an old definition's tick away from its replacement.
 const advance = reminders.updateWhere(['id', 'etag', 'scheduledAt'], ['scheduledAt', 'dueAt', 'failures', 'lastError']);
@@ -22,7 +26,9 @@ export class ReminderStore {
 
   stamps(ids: string[]): Promise<TickStamp[]> {
     const { sql, hub } = this.database;
-    const query = sql`SELECT id, etag, due_at AS dueAt FROM granary_reminders WHERE hub = ${hub} AND id IN (${ids})`;
+    const query = sql`SELECT id, etag, scheduled_at AS scheduledAt, due_at AS dueAt,
+        CASE WHEN length(definition) <= ${SHORT_DEFINITION_BYTES} THEN definition END AS definition
+      FROM granary_reminders WHERE hub = ${hub} AND id IN (${ids})`;
     return this.database.select(reminders, query);
   }
 
@@ -38,7 +44,7 @@ export class ReminderStore {
   }
 
   /** Without further progress to make, the reminder is removed. */
-  settle(row: ReminderRow, progress: ReminderProgress | undefined): Change {
+  settle(row: TickRow, progress: ReminderProgress | undefined): Change {
     return progress ? advance(row, progress) : finish(row);
   }
 }

@@ -3,7 +3,7 @@ import { GranaryError, log, messageOf, oneLine, quote, settlesWithin } from '@gr
 import * as nats from 'nats';
 import { isPublishable } from '../subjects';
 import type { Broker, Message, PublishOptions, Subscription } from './broker';
-import { MENDED_SOCKETS } from './nats-sockets';
+import { MENDED_SOCKETS, poolLines } from './nats-sockets';
 
 /** One URL, several (in a list or separated by commas), or the options of the `nats` client. */
 export type NatsOptions = string | string[] | nats.ConnectionOptions;
@@ -50,7 +50,7 @@ export class NatsBroker implements Broker {
       const addresses = servers.length > 0 && { servers: hosts, ...settingsInUrl(servers[0]!) };
       // A silo calls its own queue groups, so it must hear itself.
       return new NatsBroker(
-        await nats.connect({ name, ...DEFAULTS, ...addresses, ...omitServers(given), noEcho: false }),
+        poolLines(await nats.connect({ name, ...DEFAULTS, ...addresses, ...omitServers(given), noEcho: false })),
       );
     } catch (error) {
       const where = hosts.join(', ') || `port ${given.port ?? 4222}`;

@@ -1,4 +1,5 @@
 import type { Socket } from 'node:net';
+import type { NatsConnection } from 'nats';
 import { NodeTransport } from 'nats/lib/src/node_transport.js';
 
 /** Among a connection's options, it asks for the repairs below. The app's own connections go without them. */
@@ -33,3 +34,16 @@ transport._closed = function (error, waitsForWrites) {
   // On a dead link the last writes never finish, and the client would not reconnect before they have.
   return close.call(this, error, false);
 };
+
+interface Protocol {
+  sendCommand: (this: Protocol, line: string | Uint8Array, ...payloads: Uint8Array[]) => void;
+}
+
+/** The client gives the first line of each message an `ArrayBuffer` of its own, where a slice of Node's pool will do. */
+export function poolLines(connection: NatsConnection): NatsConnection {
+  const { protocol } = connection as unknown as { protocol: Protocol };
+  const send = protocol.sendCommand;
+  protocol.sendCommand = (line, ...payloads) =>
+    send.call(protocol, typeof line === 'string' ? Buffer.from(line) : line, ...payloads);
+  return connection;
+}

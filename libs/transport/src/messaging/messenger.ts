@@ -6,6 +6,7 @@ import {
   Deferred,
   type Describe,
   type ErrorCodec,
+  forward,
   getOrCreate,
   InFlight,
   log,
@@ -86,11 +87,7 @@ export class Messenger {
 
   /** Offers a service that answers with a promise. `services.offer` is the form without one. */
   serve<Request>(name: string, service: Service<Request>, precedence = Precedence.Upkeep): void {
-    const handle: Handler<Request> = (body, call) =>
-      void Promise.resolve(service(body)).then(
-        (json) => call.resolve(json),
-        (error: unknown) => call.reject(error),
-      );
+    const handle: Handler<Request> = (body, call) => forward(Promise.resolve(service(body)), call);
     this.services.offer(name, handle, () => precedence);
   }
 
