@@ -1,5 +1,5 @@
-import { inBlankContext } from './blank-context';
 import { Deferred } from './deferred';
+import { soon } from './soon';
 
 /**
  * Runs one batch at a time, and a batch is whatever gathered during the last one. So a batch always begins
@@ -28,8 +28,7 @@ export class Batcher<Item, Result> {
     batch.weight += weight;
     if (!this.running) {
       this.running = true;
-      // A batch belongs to no one caller.
-      inBlankContext(() => setImmediate(() => void this.runAll()));
+      soon(() => void this.runAll());
     }
     return batch.done.promise;
   }

@@ -3,7 +3,15 @@ import { type Letter, LOCK, replyTo } from '@granary/grains';
 import { isFinished } from '@granary/store';
 import { orchestratorOfType, typeOfOrchestrator } from '../api/names';
 import type { DurableRuntime } from '../durable-runtime';
-import { type ChildStep, describeStep, type EntityStep, type SendStep, type Step } from '../replay/events';
+import {
+  type ChildStep,
+  describeStep,
+  type EntityStep,
+  type EventOf,
+  type HistoryEvent,
+  type SendStep,
+  type Step,
+} from '../replay/events';
 import type { OpenStep } from '../replay/ledger';
 import type { Episode } from './episode';
 import { parentOf } from './instance-rows';
@@ -24,14 +32,18 @@ export class Courier {
     this.self = { type: episode.row.type, key: episode.row.id };
   }
 
+  /** Most episodes only call activities, which need no letter. */
+  get hasSteps(): boolean {
+    return this.episode.events.some((event) => this.stepToSend(event));
+  }
+
   /** A step that has nowhere to go fails, which can lead to further steps. */
   async sendSteps(): Promise<void> {
     const { events, run, letters } = this.episode;
     for (const event of events) {
-      if (event.type !== 'Scheduled' && event.type !== 'Retried') continue;
-      const open = run.ledger.open.get(event.id);
-      const step = event.type === 'Scheduled' ? event.step : open?.step;
-      if (!step || !SENT_KINDS.has(step.kind)) continue;
+      const step = this.stepToSend(event);
+      if (!step) continue;
+      const open = run.ledger.open.get((event as EventOf<'Scheduled' | 'Retried'>).id);
       try {
         const letter = await this.letterFor(step, open);
         if (letter) letters.push(letter);
@@ -60,6 +72,12 @@ export class Courier {
     const parent = parentOf(row);
     if (!parent || isDisowned || !ending || ending.status === 'ContinuedAsNew') return;
     letters.push(replyTo(parent, ending.status === 'Completed' ? { value: ending.output } : { error: ending.output }));
+  }
+
+  private stepToSend(event: HistoryEvent): Step | undefined {
+    if (event.type !== 'Scheduled' && event.type !== 'Retried') return undefined;
+    const step = event.type === 'Scheduled' ? event.step : this.episode.run.ledger.open.get(event.id)?.step;
+    return step && SENT_KINDS.has(step.kind) ? step : undefined;
   }
 
   private async letterFor(step: Step, open: OpenStep | undefined): Promise<Letter | undefined> {

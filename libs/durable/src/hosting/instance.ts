@@ -136,7 +136,7 @@ export class Instance {
       const { replaysEveryStep } = this.host.definition;
       const isReplayed = isOpening || replaysEveryStep;
       const episode = isReplayed ? await this.replay() : this.newEpisode();
-      const recovered = isOpening ? [...this.run.ledger.open.values()].filter(isActive) : [];
+      const recovered = isOpening && !this.unborn ? [...this.run.ledger.open.values()].filter(isActive) : [];
       if (isReplayed) for (const event of this.run.finishReplay(this.row.run, episode.now)) episode.record(event);
       if (replaysEveryStep && this.run.mismatch) episode.abort('Failed', historyMismatch(this.id, this.run.mismatch));
       for (const action of actions) action(episode);
@@ -178,13 +178,15 @@ export class Instance {
 
   private async commit(episode: Episode): Promise<void> {
     const courier = new Courier(this.runtime, episode);
-    await courier.sendSteps();
+    if (courier.hasSteps) await courier.sendSteps();
     this.enforceLimits(episode);
-    if (episode.ending) courier.sendEnd();
+    const { changes, ending } = episode;
+    if (ending) courier.sendEnd();
 
-    const { changes } = episode;
-    changes.unshift(...(this.unborn?.changes ?? []));
-    const next = await this.nextRow(episode);
+    if (this.unborn) changes.unshift(...this.unborn.changes);
+    if (ending?.status === 'ContinuedAsNew' && !this.unborn)
+      for (const change of await this.runtime.store!.historyRemoval([this.row.run])) changes.push(change);
+    const next = this.nextRow(episode);
     const spans = isTracing() ? new EpisodeSpans(episode, this.runtime.hub.clock) : undefined;
     const row = spans?.stampRow(next) ?? next;
     if (this.unborn) changes.push(instances.insert(row));
@@ -210,14 +212,12 @@ export class Instance {
   }
 
   /** Adds the episode to the history, and gives the row as it is after that: the same object, if that needs no write. */
-  private async nextRow(episode: Episode): Promise<InstanceRow> {
+  private nextRow(episode: Episode): InstanceRow {
     const { ending, events, changes, now } = episode;
     const { customStatus = this.storedCustomStatus } = this.run;
     const newCustomStatus = customStatus === this.storedCustomStatus ? undefined : customStatus;
     this.storedCustomStatus = customStatus;
     if (ending?.status === 'ContinuedAsNew') {
-      if (!this.unborn)
-        for (const change of await this.runtime.store!.historyRemoval([this.row.run])) changes.push(change);
       const next = new HistoryLog(newRunId());
       const start = [{ type: 'Held' }, { type: 'Started', seed: next.run }, ...ending.carried] as const;
       next.append(

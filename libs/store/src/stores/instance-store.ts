@@ -32,6 +32,8 @@ export class InstanceStore {
   readonly find: (key: { id: string }) => Promise<InstanceRow | undefined>;
   /** A write to a row that an app's open transaction holds would keep the whole commit pipeline waiting. */
   readonly findUncommitted: (key: { id: string }) => Promise<InstanceRow | undefined>;
+  /** As `findUncommitted`, for the check that comes before each start. The server describes every column that it is asked for. */
+  readonly findUncommittedBirth: (key: { id: string }) => Promise<Pick<InstanceRow, 'birth'> | undefined>;
   private readonly historyHeads = new Batcher(async (runs: string[]) => {
     const heads = this.database.sql`run IN (${runs}) AND seq < ${HISTORY_HEAD_ROWS} ORDER BY run, seq`;
     return groupBy(await this.database.find(histories, heads), ({ run }) => run);
@@ -40,6 +42,7 @@ export class InstanceStore {
   constructor(readonly database: Database) {
     this.find = lookupById(instances, database);
     this.findUncommitted = lookupById(instances, database, 'selectUncommitted');
+    this.findUncommittedBirth = lookupById(instances, database, 'selectUncommitted', 'id, birth');
   }
 
   /** By age, or by id if there is a prefix. */
