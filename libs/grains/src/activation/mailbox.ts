@@ -42,6 +42,10 @@ export class Mailbox extends TurnQueue {
   }
 
   admit(turn: Turn): 'start' | 'wait' | 'cycle' {
+    return this.isIdle && !this.isHeld && !this.isLocked ? 'start' : this.admitAmongOthers(turn);
+  }
+
+  private admitAmongOthers(turn: Turn): 'start' | 'wait' | 'cycle' {
     const callers = this.callersOf(turn);
     if (callers.some(({ mode }) => excludes(mode, turn.mode))) return 'cycle';
     if (this.blocks(turn) || this.isLocked) return 'wait';
@@ -90,7 +94,11 @@ export class Mailbox extends TurnQueue {
       this.blockingMode = turn.mode;
       this.blockingCount++;
     }
-    if (!this.isRunning) return void (this.sole = turn);
+    if (this.isRunning) this.overlap(turn);
+    else this.sole = turn;
+  }
+
+  private overlap(turn: Turn): void {
     for (const overlapper of this.sole ? [this.sole, turn] : [turn]) {
       overlapper.hasOverlapped = true;
       (this.overlapping ??= new Map()).set(overlapper.id, overlapper);

@@ -11,9 +11,7 @@ export class TurnQueue {
   constructor(private readonly statistics: TypeStatistics) {}
 
   get first(): Turn | undefined {
-    while (this.turns?.peekFront()?.isAbandoned) this.taken(this.turns.shift()!);
-    if (this.turns?.isEmpty()) this.turns = undefined;
-    return this.turns?.peekFront();
+    return this.turns && this.firstOf(this.turns);
   }
 
   /** Past the limit, the turn fails. */
@@ -68,6 +66,12 @@ export class TurnQueue {
     const isTaken = (turn: Turn, index: number): boolean => turn.mode === 'interleave' && (end < 0 || index < end);
     for (const [index, turn] of turns.entries()) if (!isTaken(turn, index)) this.push(turn);
     return turns.filter(isTaken);
+  }
+
+  private firstOf(turns: Denque<Turn>): Turn | undefined {
+    while (turns.peekFront()?.isAbandoned) this.taken(turns.shift()!);
+    if (turns.isEmpty()) this.turns = undefined;
+    return turns.peekFront();
   }
 
   private taken(turn: Turn): Turn {

@@ -10,9 +10,12 @@ import {
 import type { Activation } from './activation';
 import type { Turn } from './turn';
 
+type Answer = 'succeed' | 'fail';
+
 /**
  * Takes a turn from its start to its answer. A return commits what it has staged, and a throw undoes that.
- * These are functions, so that an idle activation holds no object for them.
+ * These are functions, so that an idle activation holds no object for them. Closures stand in functions of their own,
+ * since V8 makes room for their variables on every call, whether they are made or not.
  */
 export function runTurn(activation: Activation, turn: Turn): void {
   activation.mailbox.begin(turn);
@@ -22,7 +25,7 @@ export function runTurn(activation: Activation, turn: Turn): void {
   activation.entered = turn;
   let result;
   try {
-    result = inBlankContext(() => (turn.span ? turn.span.run(() => turn.run(activation)) : turn.run(activation)));
+    result = inBlankContext(turn.span ? runInSpan : runBare, turn, activation);
   } catch (error) {
     activation.entered = undefined;
     return onThrow(activation, turn, error);
@@ -30,6 +33,14 @@ export function runTurn(activation: Activation, turn: Turn): void {
   activation.entered = undefined;
   if (isPromiseLike(result)) follow(activation, turn, result);
   else onReturn(activation, turn, result);
+}
+
+function runBare(this: Turn, activation: Activation): unknown {
+  return this.run(activation);
+}
+
+function runInSpan(this: Turn, activation: Activation): unknown {
+  return this.span!.run(() => this.run(activation));
 }
 
 /** Waits for a turn that has not ended at once, for `limits.turnTimeout` at most. */
@@ -55,13 +66,7 @@ function follow(activation: Activation, turn: Turn, result: PromiseLike<unknown>
 
 function onReturn(activation: Activation, turn: Turn, result: unknown): void {
   if (activation.hasEnded) return;
-  if (turn.looseEnds?.length) {
-    return follow(
-      activation,
-      turn,
-      Promise.all(turn.looseEnds.splice(0).map((check) => check())).then(() => result),
-    );
-  }
+  if (turn.looseEnds?.length) return follow(activation, turn, afterLooseEnds(turn, result));
   let captured: unknown, commit;
   try {
     captured = turn.capture(result);
@@ -72,7 +77,11 @@ function onReturn(activation: Activation, turn: Turn, result: unknown): void {
   // The first turn to return is always the one that activates.
   activation.hasActivated = true;
   endTurn(activation, turn, false);
-  conclude(activation, turn, commit, () => turn.succeed(captured));
+  conclude(activation, turn, commit, 'succeed', captured);
+}
+
+function afterLooseEnds(turn: Turn, result: unknown): Promise<unknown> {
+  return Promise.all(turn.looseEnds!.splice(0).map((check) => check())).then(() => result);
 }
 
 function onThrow(activation: Activation, turn: Turn, error: unknown): void {
@@ -88,7 +97,7 @@ function onThrow(activation: Activation, turn: Turn, error: unknown): void {
     return activation.drop(unstorable);
   }
   endTurn(activation, turn, true, error);
-  conclude(activation, turn, commit, () => turn.fail(error));
+  conclude(activation, turn, commit, 'fail', error);
 }
 
 function onTimeout(activation: Activation, turn: Turn): void {
@@ -104,15 +113,29 @@ function onTimeout(activation: Activation, turn: Turn): void {
 }
 
 /** The next turn starts at once. Only the answer waits for the database. */
-function conclude(activation: Activation, turn: Turn, commit: Promise<void> | undefined, answer: () => void): void {
+function conclude(
+  activation: Activation,
+  turn: Turn,
+  commit: Promise<void> | undefined,
+  answer: Answer,
+  outcome: unknown,
+): void {
   if (turn.countsAsUse) activation.lastUsedAt = activation.runtime.hub.clock.now();
   const { transaction } = activation;
   if (transaction && turn.runsGrainsCode) transaction.activeAt = lastReading.at;
   if (!activation.hasActivated) activation.mailbox.isHeld = true;
   const durable = commit ?? transaction?.confirmed();
-  if (durable) durable.then(answer, (error: unknown) => turn.fail(error));
-  else answer();
+  if (durable) answerAfter(durable, turn, answer, outcome);
+  else if (answer === 'succeed') turn.succeed(outcome);
+  else turn.fail(outcome);
   activation.pump();
+}
+
+function answerAfter(durable: Promise<void>, turn: Turn, answer: Answer, outcome: unknown): void {
+  durable.then(
+    () => turn[answer](outcome),
+    (error: unknown) => turn.fail(error),
+  );
 }
 
 /** Takes the turn off the books of the mailbox, the statistics, the trace and the partition, once. */

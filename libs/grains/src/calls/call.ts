@@ -98,7 +98,7 @@ export class Call extends Turn {
   }
 
   override capture(result: unknown): unknown {
-    return this.method.immutable ? result : this.hub.values.copy(result, () => this.describeResult());
+    return this.method.immutable ? result : this.copyOf(result);
   }
 
   succeed(captured: unknown): void {
@@ -122,6 +122,10 @@ export class Call extends Turn {
             `The time ran out (callTimeout) while ${this.describe()} waited behind other calls. It did not run.`,
           ),
     );
+  }
+
+  private copyOf(result: unknown): unknown {
+    return this.hub.values.copy(result, () => this.describeResult());
   }
 
   protected describeResult(): string {

@@ -14,7 +14,7 @@ import {
 } from '@granary/core';
 import type { CallChain } from '../activation/turn';
 import { type CallTarget, DEFAULT_WORKER_KEY, missingKey } from '../api/grains';
-import { type GrainLabel, methodOf } from '../grain-type';
+import { type GrainLabel, type MethodDefinition, methodOf } from '../grain-type';
 import type { Host } from '../hosting/host';
 import { Call, type CallRequest, describeCall } from './call';
 import type { TypeFinder } from './type-finder';
@@ -48,6 +48,7 @@ export class RoutedCall implements CallRequest, Receiver {
   /** Differs from `bytes` for shared arguments, which were not measured. */
   argumentBytes = 0;
   private isRemote: boolean;
+  private knownDefinition?: MethodDefinition;
   private fixedDeadline?: number;
   /** Set if the call ends within `start`. Otherwise `awaited` takes the outcome. */
   private outcome?: Promise<unknown>;
@@ -68,7 +69,7 @@ export class RoutedCall implements CallRequest, Receiver {
     this.chain = caller.chain;
     this.isOwn = caller.isOwn;
     this.isRemote = !host?.serves(this.key, this.isOwn);
-    const isShared = !this.isRemote && methodOf(host!.definition, method).immutable;
+    const isShared = !this.isRemote && this.definition.immutable;
     this.args = isShared ? given : this.snapshot(given);
     this.bytes = this.argumentBytes;
   }
@@ -84,6 +85,11 @@ export class RoutedCall implements CallRequest, Receiver {
 
   get trace(): Trace | undefined {
     return this.caller.trace;
+  }
+
+  /** Only where the type is hosted. */
+  private get definition(): MethodDefinition {
+    return (this.knownDefinition ??= methodOf(this.host!.definition, this.method));
   }
 
   start(): Promise<unknown> {
@@ -108,7 +114,7 @@ export class RoutedCall implements CallRequest, Receiver {
   resolve(reply: unknown): void {
     let result = reply;
     try {
-      if (this.isRemote) result = this.hub.values.revive(reply, () => `the result of ${this.describe()}`);
+      if (this.isRemote) result = this.revive(reply);
     } catch (error) {
       return this.fail(error);
     }
@@ -120,6 +126,10 @@ export class RoutedCall implements CallRequest, Receiver {
   reject(error: unknown): void {
     if (error instanceof Declined) this.resumeAfter(this.pauseAfter(error));
     else this.fail(this.isRemote ? error : this.hub.errors.copy(error));
+  }
+
+  private revive(reply: unknown): unknown {
+    return this.hub.values.revive(reply, () => `the result of ${this.describe()}`);
   }
 
   private fail(error: unknown): void {
@@ -149,31 +159,42 @@ export class RoutedCall implements CallRequest, Receiver {
   }
 
   private attemptWhenPaced(): void {
-    const { precedence } = this.caller;
-    if (pacer.mayStart(precedence)) this.attempt();
-    else pacer.defer(() => this.attempt(), precedence);
+    if (pacer.mayStart(this.caller.precedence)) this.attempt();
+    else this.attemptLater();
+  }
+
+  private attemptLater(): void {
+    pacer.defer(() => this.attempt(), this.caller.precedence);
   }
 
   private attempt(): void {
     try {
       const kind = this.host?.definition.kind ?? this.types.kindOf(this.type);
       if (kind) this.dispatch(kind);
-      else this.resumeAfter(this.types.discover(this.type).catch((error: unknown) => this.pauseAfter(error)));
+      else this.resumeAfter(this.discoverType());
     } catch (error) {
       this.resumeAfter(this.pauseAfter(error));
     }
+  }
+
+  private discoverType(): Promise<unknown> {
+    return this.types.discover(this.type).catch((error: unknown) => this.pauseAfter(error));
   }
 
   private dispatch(kind: GrainLabel['kind']): void {
     const { hub, host, type, key } = this;
     if (kind === 'grain' && this.target.key === undefined) throw missingKey(type);
     const isRemote = !host?.serves(key, this.isOwn);
-    if (isRemote !== this.isRemote) {
-      this.isRemote = isRemote;
-      this.args = isRemote ? this.snapshot(this.args) : hub.values.reviveArguments(this.args, () => this.describe());
-    }
-    if (!isRemote) return new Call(this, methodOf(host!.definition, this.method), hub, this).submitTo(host!);
+    if (isRemote !== this.isRemote) this.changeSides();
+    if (!isRemote) return new Call(this, this.definition, hub, this).submitTo(host!);
     sendCall(hub, kind === 'worker' ? hub.subjects.anyHost(type) : hub.addressOfOwner(type, key), 'call', this, this);
+  }
+
+  private changeSides(): void {
+    this.isRemote = !this.isRemote;
+    this.args = this.isRemote
+      ? this.snapshot(this.args)
+      : this.hub.values.reviveArguments(this.args, () => this.describe());
   }
 
   private snapshot(args: unknown[]): unknown[] {

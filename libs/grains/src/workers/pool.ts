@@ -44,7 +44,10 @@ export class Pool implements Home, GrainId {
   }
 
   submit(turn: Turn): void {
-    if (!this.queue.first && this.place(turn)) return;
+    if (this.queue.first || !this.place(turn)) this.shareOrQueue(turn);
+  }
+
+  private shareOrQueue(turn: Turn): void {
     const sharer = turn.mode !== 'interleave' && this.queue.first ? undefined : this.sharerFor(turn);
     if (sharer) sharer.submit(turn);
     else if (this.isWaitingFor(turn)) turn.fail(cycleError(turn, this));
@@ -57,7 +60,10 @@ export class Pool implements Home, GrainId {
 
   onTurnEnded(): void {
     // A worker that finishes at once comes back here.
-    if (this.isFeeding) return;
+    if (!this.isFeeding && this.queue.first) this.feed();
+  }
+
+  private feed(): void {
     this.isFeeding = true;
     for (let turn; (turn = this.queue.first);) {
       if (this.activations.length > 0 && this.pauseIfDue()) break;
@@ -98,7 +104,8 @@ export class Pool implements Home, GrainId {
   }
 
   private firstIdle(): Activation | undefined {
-    return this.activations.find(({ isIdle }) => isIdle);
+    for (const activation of this.activations) if (activation.isIdle) return activation;
+    return undefined;
   }
 
   private place(turn: Turn): boolean {

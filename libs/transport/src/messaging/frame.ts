@@ -66,6 +66,7 @@ function listOf<Item extends { body: Body }>(
   toEntry: (item: Item, json: unknown) => unknown[],
   texts: LongTexts,
 ): string {
+  if (items.length === 0) return '[]';
   const entryOf = (item: Item): unknown[] | string => {
     const { body } = item;
     if (typeof body === 'string') return endingWith(body, toEntry(item, null));

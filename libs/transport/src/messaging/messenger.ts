@@ -12,6 +12,7 @@ import {
   log,
   monotonicClock,
   oneLine,
+  pacer,
   Precedence,
   type Receiver,
   settlesWithin,
@@ -56,6 +57,8 @@ export class Messenger {
   private readonly ownSubscription: Subscription;
   private nextCallId = 0;
   private isFlushDue = false;
+  private lastFlushEntries = 0;
+  private lastSender = { id: '', address: '' };
   private isClosed = false;
 
   constructor(
@@ -143,25 +146,38 @@ export class Messenger {
     await this.owedWork.empty();
   }
 
+  /**
+   * A lone caller has nobody to share a message with. The pacer's slice keeps one that calls its own process in a
+   * loop, with no socket in between, from holding the event loop.
+   */
+  private get isAlone(): boolean {
+    return this.lastFlushEntries <= 1 && this.awaited.size === 0 && !pacer.isSliceOver;
+  }
+
   private outboxFor(address: string): Outbox {
     if (!this.isFlushDue) {
       this.isFlushDue = true;
-      setImmediate(() => this.flush());
+      if (this.isAlone) process.nextTick(this.flush);
+      else setImmediate(this.flush);
     }
     return (
       this.outboxes.get(address) ?? getOrCreate(this.outboxes, address, () => new Outbox(address, this.unsentReplies))
     );
   }
 
-  private flush(): void {
+  private readonly flush = (): void => {
     this.isFlushDue = false;
+    let entries = 0;
     for (const outbox of this.outboxes.values()) {
-      if (this.broker.isConnected) while (!outbox.isEmpty && !outbox.isTransferring) this.sendFrame(outbox);
+      entries += outbox.size;
+      // One that has just been used is kept, since it is likely to be used again.
+      if (outbox.isEmpty && !outbox.isTransferring) this.outboxes.delete(outbox.address);
+      else if (this.broker.isConnected) while (!outbox.isEmpty && !outbox.isTransferring) this.sendFrame(outbox);
       // Replies wait for the connection to come back.
       else for (const call of outbox.takeAllCalls()) call.fail(new Declined('NATS is not connected'));
-      if (outbox.isEmpty && !outbox.isTransferring) this.outboxes.delete(outbox.address);
     }
-  }
+    if (entries > 0) this.lastFlushEntries = entries;
+  };
 
   private sendFrame(outbox: Outbox): void {
     const { calls, replies } = outbox.takeFrame();
@@ -215,8 +231,14 @@ export class Messenger {
   private read(data: Uint8Array): number {
     const [sender, firstCallId, calls, replies] = decodeFrame(data);
     for (const reply of replies) this.settle(reply);
-    if (calls.length > 0) this.services.receive(this.subjects.node(sender), firstCallId, calls, data.length);
+    if (calls.length > 0) this.services.receive(this.addressOf(sender), firstCallId, calls, data.length);
     return calls.length + replies.length;
+  }
+
+  /** The same text again is looked up and checked more quickly than an equal one. */
+  private addressOf(sender: string): string {
+    if (sender !== this.lastSender.id) this.lastSender = { id: sender, address: this.subjects.node(sender) };
+    return this.lastSender.address;
   }
 
   private settle([callId, outcome, body]: ReplyEntry): void {

@@ -24,6 +24,10 @@ export class Outbox {
     return this.calls.isEmpty() && this.replies.isEmpty();
   }
 
+  get size(): number {
+    return this.calls.length + this.replies.length;
+  }
+
   addCall(call: OutgoingCall): void {
     this.calls.push(call);
   }
