@@ -132,7 +132,17 @@ describe('under the documented permissions', () => {
 
   it('a publisher cannot have a silo publish for it by way of the reply subject', async () => {
     const billing = await logIn('billing');
-    const frame = JSON.stringify(['me', 0, [['call', ['purse', 'b', 'deposit', [100], 9000, []]]], []]);
+    const frame = JSON.stringify([
+      'me',
+      0,
+      [
+        [
+          ['call', 'purse', 'deposit'],
+          ['b', [100], 9000, []],
+        ],
+      ],
+      [],
+    ]);
     const replies = [
       'shop._.silos',
       'shop.tick.mail.k.n',

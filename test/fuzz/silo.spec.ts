@@ -23,19 +23,21 @@ const work = {
   timeoutMs: 500,
   isSuspect: false,
 };
-const call = ['purse', 'k', 'balance', [], 500, [{ ...grain, method: 'm', turnId: 1 }]];
+const call = ['k', [], 500, [{ ...grain, method: 'm', turnId: 1 }]];
+
+const HEADINGS: Record<string, string[]> = { call: ['call', 'purse', 'balance'], offer: ['offer', 'mirror', 'back'] };
 
 /** Sound bodies for what only silos send, or what a client's tour leaves out. */
 const SILO_TALK: [string, unknown][] = [
   ['call', call],
-  ['offer', ['mirror', '0', 'back', ...call.slice(3)]],
+  ['offer', ['0', ...call.slice(1)]],
   ['activity', ['me-1', work]],
   ['activity-report', ['me-1', { value: '1' }]],
   ['activity-heartbeat', ['me-1']],
   ['declare', [{ type: 'other', kind: 'worker', methods: ['m'] }]],
   ['inbox', { ...grain, dueAt: 0 }],
   ['instance-due', { type: 'chain@', key: 'k' }],
-  ['reminder-due', { id: 'r', type: 'alarm', key: 'k', dueAt: 0 }],
+  ['reminder-due', { id: 'alarm k n', dueAt: 0 }],
   [
     'write-reminder',
     { key: { type: 'alarm', key: 'k', name: 'n' }, schedule: { cron: '* * * * * *', timeZone: 'UTC', missed: 'once' } },
@@ -44,7 +46,7 @@ const SILO_TALK: [string, unknown][] = [
     'write-reminder',
     { key: { type: 'alarm', key: 'k', name: 'p' }, schedule: { due: 0, periodMs: 1000, missed: 'skip' } },
   ],
-  ['tick', { id: 'r', type: 'alarm', key: 'k' }],
+  ['tick', { id: 'alarm k n', type: 'alarm', key: 'k', name: 'n' }],
   [
     'signals',
     [
@@ -92,13 +94,18 @@ function publish(path: string, body: unknown, { reply = '', piece = '' } = {}): 
 }
 
 /** Sends each body in a frame of its own, and waits until the silo has answered them all. */
-async function callWith(service: string, bodies: unknown[]): Promise<void> {
+async function callWith(
+  service: string,
+  bodies: unknown[],
+  heading: unknown = HEADINGS[service] ?? service,
+): Promise<void> {
   const sender = `fuzz-${service}`;
   let answers = 0;
   const subscription = connection.subscribe(`${hub.name}._.node.${sender}`, {
-    callback: (_error, frame) => void (answers += frame.json<unknown[][]>()[3]?.length ?? 0),
+    callback: (_error, frame) =>
+      void (answers += frame.json<unknown[][][]>()[3]!.flatMap((run) => run.slice(2)).length),
   });
-  bodies.forEach((body, id) => publish(`_.node.${node}`, [sender, id, [[service, body]], []]));
+  bodies.forEach((body, id) => publish(`_.node.${node}`, [sender, id, [[heading, body]], []]));
   await eventually(() =>
     expect({ service, answers, crash: crash() }).toEqual({ service, answers: bodies.length, crash: undefined }),
   );
@@ -123,8 +130,10 @@ beforeEach(async () => {
   overheard = new Map();
   const overhear = (_error: unknown, frame: Msg): void => {
     if (frame.headers) return;
-    for (const [service, body] of frame.json<[string, unknown][][]>()[2]!)
+    for (const [heading, body] of frame.json<[string | string[], unknown][][]>()[2]!) {
+      const service = [heading].flat()[0]!;
       if (!overheard.has(service)) overheard.set(service, body);
+    }
   };
   const taps = [`node.${node}`, 'silos'].map((path) =>
     connection.subscribe(`${hub.name}._.${path}`, { callback: overhear }),
@@ -145,6 +154,7 @@ describe('a silo keeps serving, and stops cleanly', () => {
       const samples = [...overheard, ...SILO_TALK].filter(([name]) => name === service).map(([, body]) => body);
       await callWith(service, (samples.length > 0 ? samples : [anyShape]).flatMap(mutationsOf));
     }
+    for (const heading of mutationsOf(HEADINGS.call)) await callWith('call', [call], heading);
     await expectUnharmed();
     // What they have left in the database must not harm the next silo either.
     silo = await hub.spawn('all-round-silo', { drainTimeout: '5s' });

@@ -1,4 +1,8 @@
-export function getOrCreate<Key, Value>(map: Map<Key, Value>, key: Key, create: () => NoInfer<Value>): Value {
+export function getOrCreate<Key, Value>(
+  map: { get(key: Key): Value | undefined; set(key: Key, value: Value): unknown },
+  key: Key,
+  create: () => NoInfer<Value>,
+): Value {
   let value = map.get(key);
   if (value === undefined) map.set(key, (value = create()));
   return value;

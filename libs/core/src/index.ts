@@ -22,6 +22,7 @@ export {
   quote,
 } from './errors';
 export { DEFAULT_LIMITS, type Limits } from './limits';
+export { PassingMap } from './passing-map';
 export { log } from './log';
 export {
   describeGrain,

@@ -1,9 +1,9 @@
-import { beforeDeadline, Declined, Deferred, monotonicClock } from '@granary/core';
+import { beforeDeadline, Declined, Deferred, monotonicClock, PassingMap } from '@granary/core';
 import type { Broker, Message, PublishOptions } from './brokers/broker';
 
 /** Single requests, answered on one inbox. */
 export class Requester {
-  private readonly pending = new Map<string, Deferred<Message>>();
+  private readonly pending = new PassingMap<string, Deferred<Message>>();
   private nextId = 0;
 
   constructor(

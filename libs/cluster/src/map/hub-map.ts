@@ -36,6 +36,8 @@ export const EMPTY_MAP: MapData = { fingerprint: '', types: [], members: [] };
 export class HubMap {
   private readonly types: Map<string, TypeEntry>;
   private readonly addresses: Map<string, string>;
+  /** By type and partition. */
+  private readonly ownerAddresses: Map<string, (string | undefined)[]>;
 
   constructor(
     readonly data: MapData,
@@ -43,6 +45,9 @@ export class HubMap {
   ) {
     this.types = new Map(data.types.map((entry) => [entry.type, entry]));
     this.addresses = new Map(data.members.map(({ id, node }) => [id, subjects.node(node)]));
+    this.ownerAddresses = new Map(
+      data.types.map(({ type, owners }) => [type, owners.map((owner) => this.addresses.get(owner))]),
+    );
   }
 
   typeNamed(type: string): TypeEntry | undefined {
@@ -50,7 +55,7 @@ export class HubMap {
   }
 
   addressOfOwner(type: string, key: string): string | undefined {
-    return this.addresses.get(this.types.get(type)?.owners[partitionOf(key)] ?? '');
+    return this.ownerAddresses.get(type)?.[partitionOf(key)];
   }
 
   hasMember(id: string): boolean {

@@ -8,9 +8,10 @@ import {
   isGranaryError,
   isPromiseLike,
   monotonicClock,
-  type Sample,
+  PassingMap,
   quote,
   type RunningCode,
+  type Sample,
   settlesWithin,
   type Span,
   under,
@@ -26,9 +27,10 @@ export class ActivityPool implements Executor {
   isStopping = false;
   onRoom?: () => void;
   readonly meter: WorkMeter;
-  private readonly attempts = new Set<Attempt>();
+  private readonly attempts = new PassingMap<number, Attempt>();
   private readonly running = new InFlight();
   private reserved = 0;
+  private nextId = 0;
 
   constructor(
     readonly hub: Hub,
@@ -51,15 +53,15 @@ export class ActivityPool implements Executor {
   }
 
   run(work: Work, report: (report: Report) => void): Cancel {
-    const attempt = new Attempt(this, work, report);
-    this.attempts.add(attempt);
+    const attempt = new Attempt(this, this.nextId++, work, report);
+    this.attempts.set(attempt.id, attempt);
     this.running.enter();
     attempt.start();
     return () => attempt.abort('its result is no longer needed');
   }
 
   release(attempt: Attempt): void {
-    this.attempts.delete(attempt);
+    this.attempts.delete(attempt.id);
     this.running.leave();
     this.onRoom?.();
   }
@@ -67,7 +69,7 @@ export class ActivityPool implements Executor {
   async drain(deadline: number): Promise<void> {
     this.isStopping = true;
     await settlesWithin(this.running.empty(), deadline - monotonicClock.now());
-    for (const attempt of this.attempts) attempt.abort('its process is stopping', 'refused');
+    for (const attempt of this.attempts.values()) attempt.abort('its process is stopping', 'refused');
   }
 }
 
@@ -80,6 +82,7 @@ class Attempt implements RunningCode {
 
   constructor(
     private readonly pool: ActivityPool,
+    readonly id: number,
     private readonly work: Work,
     private report: ((report: Report) => void) | undefined,
   ) {

@@ -1,5 +1,14 @@
 import type { Hub } from '@granary/cluster';
-import { type Cancel, checked, Declined, ignore, InFlight, monotonicClock, settlesWithin } from '@granary/core';
+import {
+  type Cancel,
+  checked,
+  Declined,
+  ignore,
+  InFlight,
+  monotonicClock,
+  PassingMap,
+  settlesWithin,
+} from '@granary/core';
 import { z } from 'zod';
 import { ActivityPool } from './activity-pool';
 import type { ActivityDefinition, Report, Work } from './work';
@@ -29,7 +38,7 @@ const offerSchema = z.tuple([
 export class ActivityWorker {
   readonly pools = new Map<string, ActivityPool>();
   /** A job stays here until its report has been received. */
-  private readonly jobs = new Map<string, Cancel>();
+  private readonly jobs = new PassingMap<string, Cancel>();
   private readonly reporting = new InFlight();
   private lastSuspectId = '';
 

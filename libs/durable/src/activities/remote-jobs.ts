@@ -1,5 +1,5 @@
 import type { Hub } from '@granary/cluster';
-import { type Cancel, Chore, Declined, groupBy, ignore, monotonicClock } from '@granary/core';
+import { type Cancel, Chore, Declined, groupBy, ignore, monotonicClock, PassingMap } from '@granary/core';
 import type { JobOffer, JobReport } from './activity-worker';
 import type { Report, Work } from './work';
 
@@ -15,7 +15,7 @@ interface Job {
 /** The work that this silo has given to Granary's other processes. Heartbeats tell what is lost from what is slow. */
 export class RemoteJobs {
   readonly heartbeats = new Chore('Checking on activities', HEARTBEAT_INTERVAL_MS, () => this.checkAll());
-  private readonly jobs = new Map<string, Job>();
+  private readonly jobs = new PassingMap<string, Job>();
   private readonly beingChecked = new Set<string>();
   private nextId = 0;
 

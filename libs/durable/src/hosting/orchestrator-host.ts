@@ -7,6 +7,7 @@ import {
   monotonicClock,
   oneLine,
   type OrchestratorStatistics,
+  PassingMap,
   quote,
 } from '@granary/core';
 import { type InboxHost, posting, type Received, removalOf } from '@granary/grains';
@@ -29,9 +30,9 @@ export interface OrchestratorDefinition extends Required<OrchestratorLabel> {
 
 /** The live instances of one version of one orchestrator, in the partitions that this silo owns. */
 export class OrchestratorHost implements PartitionHost, InboxHost {
-  readonly residents = new Map<string, Instance>();
+  readonly residents = new PassingMap<string, Instance>();
   readonly statistics: OrchestratorStatistics;
-  private readonly finding = new Map<string, Promise<Instance | undefined>>();
+  private readonly finding = new PassingMap<string, Promise<Instance | undefined>>();
   private readonly waiters = new Waiters();
 
   constructor(

@@ -1,5 +1,5 @@
 import type { Partition } from '@granary/cluster';
-import { deadlines, Deferred, getOrCreate } from '@granary/core';
+import { deadlines, Deferred, getOrCreate, PassingMap } from '@granary/core';
 import type { FinalStatus } from '../replay/events';
 
 export interface Outcome {
@@ -10,10 +10,17 @@ export interface Outcome {
 
 /** Those who wait for instances to end. Without an outcome they are to look again. */
 export class Waiters {
-  private readonly byInstance = new Map<string, { partition: Partition; waiters: Set<Deferred<Outcome | null>> }>();
+  private readonly byInstance = new PassingMap<
+    string,
+    { id: string; partition: Partition; waiters: Set<Deferred<Outcome | null>> }
+  >();
 
   async wait(id: string, partition: Partition, deadline: number): Promise<Outcome | null> {
-    const entry = getOrCreate(this.byInstance, id, () => ({ partition, waiters: new Set<Deferred<Outcome | null>>() }));
+    const entry = getOrCreate(this.byInstance, id, () => ({
+      id,
+      partition,
+      waiters: new Set<Deferred<Outcome | null>>(),
+    }));
     const waiter = new Deferred<Outcome | null>();
     const timeout = deadlines.add({ expire: () => waiter.resolve(null) }, deadline);
     entry.waiters.add(waiter);
@@ -30,6 +37,6 @@ export class Waiters {
   }
 
   idsIn(partition: Partition): string[] {
-    return [...this.byInstance].filter(([, entry]) => entry.partition === partition).map(([id]) => id);
+    return [...this.byInstance.values()].filter((entry) => entry.partition === partition).map(({ id }) => id);
   }
 }

@@ -64,8 +64,14 @@ export class Grains {
   }
 }
 
+/** Calls in a row tend to name one type. */
+let lastNamed: { given: string; name: string } | undefined;
+
 export function labelOf(type: GrainClass<unknown>): Pick<GrainLabel, 'name'> & Partial<GrainLabel> {
-  if (typeof type !== 'function') return { name: parseTypeName(type) };
+  if (typeof type !== 'function') {
+    if (!lastNamed || type !== lastNamed.given) lastNamed = { given: type, name: parseTypeName(type) };
+    return lastNamed;
+  }
   const label = (type as { [GRAIN_LABEL]?: GrainLabel })[GRAIN_LABEL];
   if (label) return label;
   throw invalidArgument(`${quote(type)} is not marked @Grain() or @StatelessWorker().`);

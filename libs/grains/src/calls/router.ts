@@ -6,7 +6,7 @@ import { grainSpan } from '../grain-span';
 import type { Host } from '../hosting/host';
 import { type Caller, RoutedCall } from './routed-call';
 import type { TypeFinder } from './type-finder';
-import { precedenceOf, receiveCall, type WireCall } from './wire';
+import { precedenceOf, receiveCall, typeOfCall, type WireCall } from './wire';
 
 export const THIS_PROCESS: Caller = { chain: NO_CHAIN, isOwn: true, precedence: Precedence.Own };
 /** Its message has been admitted already. */
@@ -22,7 +22,7 @@ export class Router {
     hub.messenger.services.offer(
       'call',
       (wire: WireCall, incoming) => {
-        const host = hosts.get(wire[0]);
+        const host = hosts.get(typeOfCall(incoming));
         if (!host) throw new Declined('the silo that it reached does not host its type');
         receiveCall(hub, host.definition, wire, incoming).submitTo(host);
       },

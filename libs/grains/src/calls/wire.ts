@@ -17,15 +17,9 @@ import { type Call, describeCall, RemoteCall } from './call';
 const ANSWER_GRACE_MS = 250;
 
 /** A call between processes. It carries the time that is left, since their clocks differ. */
-export type WireCall = [
-  type: string,
-  key: string,
-  method: string,
-  args: unknown[],
-  leftMs: number,
-  chain?: CallChain,
-  trace?: Trace,
-];
+export type WireCall = [key: string, args: unknown[], leftMs: number, chain?: CallChain, trace?: Trace];
+
+type CallHeading = [service: string, type: string, method: string];
 
 export interface TaggedCall extends GrainId {
   readonly method: string;
@@ -40,13 +34,13 @@ export interface TaggedCall extends GrainId {
 /** The receiver gets the parsed reply. */
 export function sendCall(hub: Hub, address: string, service: string, call: TaggedCall, receiver: Receiver): void {
   const { type, key, method, args, chain, deadline, trace } = call;
-  const wire: WireCall = [type, key, method, args, Math.ceil(deadline - lastReading.at)];
+  const wire: WireCall = [key, args, Math.ceil(deadline - lastReading.at)];
   if (trace) wire.push(chain, trace);
   else if (chain.length > 0) wire.push(chain);
   const describe = (): string => describeCall(call, method);
   hub.messenger.send(
     address,
-    service,
+    [service, type, method] satisfies CallHeading,
     { json: wire, length: call.argumentBytes },
     deadline + ANSWER_GRACE_MS,
     describe,
@@ -56,11 +50,17 @@ export function sendCall(hub: Hub, address: string, service: string, call: Tagge
 
 /** A call with a chain has a turn waiting for it. */
 export function precedenceOf(wire: WireCall | null): Precedence {
-  return wire?.[5]?.length ? Precedence.Awaited : Precedence.Outside;
+  return wire?.[3]?.length ? Precedence.Awaited : Precedence.Outside;
+}
+
+export function typeOfCall({ heading }: IncomingCall): string {
+  return (heading as CallHeading)[1];
 }
 
 export function receiveCall(hub: Hub, definition: GrainType, wire: WireCall, incoming: IncomingCall): Call {
-  const [type, key, method, json, leftMs, chain = NO_CHAIN, trace] = wire;
+  const type = definition.name;
+  const method = (incoming.heading as CallHeading)[2];
+  const [key, json, leftMs, chain = NO_CHAIN, trace] = wire;
   // The queues that a call passes through serve others too, and a throw inside them would leave those waiting.
   if (!Array.isArray(json) || typeof leftMs !== 'number' || !isChain(chain))
     throw invalidArgument('A call from another process is malformed.');

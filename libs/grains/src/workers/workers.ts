@@ -1,7 +1,7 @@
 import { Peers, type RemoteService, type TypeDeclaration } from '@granary/cluster';
 import { Chore, Declined, Precedence } from '@granary/core';
 import type { IncomingCall } from '@granary/transport';
-import { receiveCall, type WireCall } from '../calls/wire';
+import { receiveCall, typeOfCall, type WireCall } from '../calls/wire';
 import type { GrainRuntime } from '../grain-runtime';
 import { declarationOf, type GrainType } from '../grain-type';
 import { WorkerHost } from './worker-host';
@@ -53,8 +53,8 @@ export class Workers {
   }
 
   private takeIfRoom(wire: WireCall, incoming: IncomingCall): void {
-    const host = this.hosts.get(wire[0]);
-    if (!host?.hasRoomFor(wire[1])) throw new Declined('the pool is full');
+    const host = this.hosts.get(typeOfCall(incoming));
+    if (!host?.hasRoomFor(wire[0])) throw new Declined('the pool is full');
     receiveCall(this.runtime.hub, host.definition, wire, incoming).submitTo({ accept: (call) => host.keep(call) });
   }
 

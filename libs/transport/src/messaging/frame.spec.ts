@@ -1,8 +1,11 @@
 import fc from 'fast-check';
-import { type Body, decodeFrame, encodeFrame, Outcome } from './frame';
+import { type Body, decodeFrame, encodeFrame, type Heading, Outcome } from './frame';
 
 const RUNS = { seed: 1, numRuns: 300 };
 const name = fc.stringMatching(/^[\w-]{1,20}$/);
+const heading = fc
+  .constantFrom<Heading>('a', 'b', ['a'], ['a', 'b'], ['a', 'c'])
+  .map((given) => structuredClone(given));
 const outcome = fc.constantFrom(Outcome.Result, Outcome.Error, Outcome.Declined);
 const longText = fc.constantFrom('a', '"\n', '\uFEFF\0', 'é😀', '\uD83D').map((unit) => unit.repeat(1100));
 const key = fc.oneof(fc.constantFrom('__proto__', '2', '1'), fc.string());
@@ -17,32 +20,38 @@ const textOf = (given: Body): string => (typeof given === 'string' ? given : JSO
 
 describe('a frame', () => {
   it('gives back its calls and replies, and leaves their bodies as they were', () => {
-    const calls = fc.array(fc.record({ service: name, body }), { maxLength: 4 });
-    const replies = fc.array(fc.record({ callId: fc.nat(), outcome, body }), { maxLength: 4 });
+    const calls = fc.array(fc.record({ heading, body }), { maxLength: 4 });
+    const replies = fc.array(fc.record({ callId: fc.nat(3), outcome, body }), { maxLength: 4 });
     const property = fc.property(name, fc.maxSafeNat(), calls, replies, (sender, firstId, calls, replies) => {
       const expected = (): string =>
         JSON.stringify([
           sender,
           firstId,
-          calls.map((call) => [call.service, JSON.parse(textOf(call.body))]),
+          calls.map((call) => [call.heading, JSON.parse(textOf(call.body))]),
           replies.map((reply) => [reply.callId, reply.outcome, JSON.parse(textOf(reply.body))]),
         ]);
       const before = expected();
       const frame = decodeFrame(encodeFrame(sender, firstId, calls, replies));
-      expect([JSON.stringify(frame.slice(0, 4)), expected()]).toEqual([before, before]);
+      const found = JSON.stringify([
+        frame[0],
+        frame[1],
+        frame[2].flatMap(([heading, ...bodies]) => bodies.map((body) => [heading, body])),
+        frame[3].flatMap(([callId, outcome, ...bodies]) => bodies.map((body, n) => [callId + n, outcome, body])),
+      ]);
+      expect([found, expected()]).toEqual([before, before]);
     });
     fc.assert(property, RUNS);
   });
 
   it('carries a long text as it is', () => {
     const text = '"'.repeat(5000);
-    const frame = encodeFrame('a', 0, [{ service: 'b', body: { json: [text], length: text.length } }], []);
+    const frame = encodeFrame('a', 0, [{ heading: 'b', body: { json: [text], length: text.length } }], []);
     expect(frame.toString()).toContain(text);
   });
 
   it('is refused when it is cut short', () => {
     const property = fc.property(body, fc.nat(), (body, cut) => {
-      const frame = encodeFrame('a', 0, [{ service: 'b', body }], []);
+      const frame = encodeFrame('a', 0, [{ heading: 'b', body }], []);
       expect(() => decodeFrame(frame.subarray(0, cut % frame.length))).toThrow(/JSON|cut short/);
     });
     fc.assert(property, RUNS);

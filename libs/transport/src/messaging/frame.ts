@@ -11,8 +11,11 @@ export enum Outcome {
 /** JSON text, or a copy that becomes text together with the rest of its frame, which costs half as much. */
 export type Body = string | Tagged;
 
+/** The name of a service, alone or with whatever else calls in a row are likely to share. */
+export type Heading = string | readonly [service: string, ...details: string[]];
+
 export interface OutboundCall {
-  readonly service: string;
+  readonly heading: Heading;
   readonly body: Body;
 }
 
@@ -22,14 +25,15 @@ export interface OutboundReply {
   readonly body: Body;
 }
 
-export type CallEntry = [service: string, body: unknown];
-export type ReplyEntry = [callId: number, outcome: Outcome, body: unknown];
+export type CallRun = [heading: Heading, ...bodies: unknown[]];
+/** The replies to calls with consecutive numbers. */
+export type ReplyRun = [firstCallId: number, outcome: Outcome, ...bodies: unknown[]];
 
 /**
  * One message between two processes. Its calls are numbered from `firstCallId` on. With a manifest, a newline and the
  * long texts follow the JSON.
  */
-export type Frame = [sender: string, firstCallId: number, calls: CallEntry[], replies: ReplyEntry[], texts?: Manifest];
+export type Frame = [sender: string, firstCallId: number, calls: CallRun[], replies: ReplyRun[], texts?: Manifest];
 
 const NEWLINE = 0x0a;
 
@@ -40,8 +44,8 @@ export function encodeFrame(
   replies: OutboundReply[],
 ): Buffer {
   const texts = new LongTexts();
-  const callList = listOf(calls, ({ service }, json) => [service, json], texts);
-  const replyList = listOf(replies, ({ callId, outcome }, json) => [callId, outcome, json], texts);
+  const callList = listOf(calls, haveOneHeading, ({ heading }) => [heading], texts);
+  const replyList = listOf(replies, areConsecutive, ({ callId, outcome }) => [callId, outcome], texts);
   return texts.appendTo(
     (manifest) =>
       `["${sender}",${firstCallId},${callList},${replyList}${manifest ? `,${JSON.stringify(manifest)}` : ''}]`,
@@ -53,34 +57,55 @@ export function decodeFrame(data: Uint8Array): Frame {
   const end = bytes.indexOf(NEWLINE);
   const frame = JSON.parse(bytes.toString('utf8', 0, end < 0 ? bytes.length : end)) as Frame;
   const [sender, firstCallId, calls, replies, manifest] = frame;
-  const isSound =
-    NODE_ID.test(sender) && Number.isSafeInteger(firstCallId) && Array.isArray(calls) && Array.isArray(replies);
+  const isSound = NODE_ID.test(sender) && Number.isSafeInteger(firstCallId) && areRuns(calls) && areRuns(replies);
   if (!isSound) throw new Error('it is not a frame');
   if (manifest) LongTexts.restore([calls, replies], manifest, bytes.subarray(end < 0 ? bytes.length : end + 1));
   return frame;
 }
 
-/** The JSON of a list of entries, each of which ends with its item's body. */
+function areRuns(list: unknown): boolean {
+  return Array.isArray(list) && list.every(Array.isArray);
+}
+
+function haveOneHeading({ heading: a }: OutboundCall, { heading: b }: OutboundCall): boolean {
+  if (typeof a === 'string' || typeof b === 'string' || a.length !== b.length) return a === b;
+  for (let index = 0; index < a.length; index++) if (a[index] !== b[index]) return false;
+  return true;
+}
+
+function areConsecutive(first: OutboundReply, second: OutboundReply): boolean {
+  return second.callId === first.callId + 1 && second.outcome === first.outcome;
+}
+
+/** A body that is JSON already. */
+class Text {
+  constructor(readonly json: string) {}
+}
+
+/** The JSON of a list of runs, each of which holds what its items share, and then their bodies. */
 function listOf<Item extends { body: Body }>(
   items: Item[],
-  toEntry: (item: Item, json: unknown) => unknown[],
+  isOneRun: (previous: Item, next: Item) => boolean,
+  beginRun: (first: Item) => unknown[],
   texts: LongTexts,
 ): string {
   if (items.length === 0) return '[]';
-  const entryOf = (item: Item): unknown[] | string => {
-    const { body } = item;
-    if (typeof body === 'string') return endingWith(body, toEntry(item, null));
-    const entry = toEntry(item, body.json);
-    if (LongTexts.isWorthLooking(body.length)) texts.takeFrom(entry);
-    return entry;
-  };
-  const entries = items.map(entryOf);
-  // One call for the whole list is the quick way, and is open unless an entry is text already.
-  if (entries.every(Array.isArray)) return JSON.stringify(entries);
-  return `[${entries.map((entry) => (typeof entry === 'string' ? entry : JSON.stringify(entry))).join()}]`;
+  const runs: unknown[][] = [];
+  let run!: unknown[];
+  let previous: Item | undefined;
+  let hasText = false;
+  for (const item of items) {
+    if (!previous || !isOneRun(previous, item)) runs.push((run = beginRun(item)));
+    const { body } = (previous = item);
+    const isText = typeof body === 'string';
+    run.push(isText ? new Text(body) : body.json);
+    hasText ||= isText;
+    if (!isText && LongTexts.isWorthLooking(body.length)) texts.takeFromLast(run);
+  }
+  // One call for the whole list is the quick way.
+  return hasText ? `[${runs.map((members) => `[${members.map(jsonOf).join()}]`).join()}]` : JSON.stringify(runs);
 }
 
-/** The JSON of an entry, with JSON text in place of the `null` that it ends with. */
-function endingWith(json: string, entry: unknown[]): string {
-  return `${JSON.stringify(entry).slice(0, -'null]'.length)}${json}]`;
+function jsonOf(member: unknown): string {
+  return member instanceof Text ? member.json : JSON.stringify(member);
 }

@@ -26,9 +26,9 @@ export class LongTexts {
     });
   }
 
-  /** Leaves a mark in place of each long text, until `appendTo` puts it back. */
-  takeFrom(container: object): void {
-    forEachText(container, (holder, key, text) => {
+  /** Leaves a mark in place of each long text in the list's last member, until `appendTo` puts it back. */
+  takeFromLast(list: unknown[]): void {
+    look(list, list.length - 1, list.at(-1), (holder, key, text) => {
       // UTF-8 cannot carry half of a surrogate pair.
       if (text.length < LONG_CHARACTERS || !text.isWellFormed()) return;
       this.taken.push([holder, key, text]);

@@ -13,6 +13,7 @@ import {
   monotonicClock,
   oneLine,
   pacer,
+  PassingMap,
   Precedence,
   type Receiver,
   settlesWithin,
@@ -20,7 +21,7 @@ import {
 import type { Broker, Message, Subscription } from '../brokers/broker';
 import { Requester } from '../requester';
 import type { Subjects } from '../subjects';
-import { type Body, decodeFrame, encodeFrame, Outcome, type ReplyEntry } from './frame';
+import { type Body, decodeFrame, encodeFrame, type Heading, Outcome } from './frame';
 import { Intake } from './intake';
 import { Lookout } from './lookout';
 import { FRAME_ENTRIES, Outbox } from './outbox';
@@ -45,7 +46,7 @@ export class Messenger {
   readonly unsentReplies: Admission;
   readonly services: Services;
   private readonly outboxes = new Map<string, Outbox>();
-  private readonly awaited = new Map<number, OutgoingCall>();
+  private readonly awaited = new PassingMap<number, OutgoingCall>();
   private readonly owedWork = new InFlight();
   private readonly intake = new Intake(
     (data) => this.tryToRead(data),
@@ -107,8 +108,8 @@ export class Messenger {
   }
 
   /** As `call`, without the promise. */
-  send(address: string, service: string, body: Body, deadline: number, describe: Describe, receiver: Receiver): void {
-    const call = new OutgoingCall(address, service, body, deadline, describe, this.awaited, receiver);
+  send(address: string, heading: Heading, body: Body, deadline: number, describe: Describe, receiver: Receiver): void {
+    const call = new OutgoingCall(address, heading, body, deadline, describe, this.awaited, receiver);
     if (this.isClosed) call.giveUp('this process has stopped');
     else this.lookout.pass(call);
   }
@@ -230,9 +231,13 @@ export class Messenger {
   /** Gives the number of its entries. */
   private read(data: Uint8Array): number {
     const [sender, firstCallId, calls, replies] = decodeFrame(data);
-    for (const reply of replies) this.settle(reply);
-    if (calls.length > 0) this.services.receive(this.addressOf(sender), firstCallId, calls, data.length);
-    return calls.length + replies.length;
+    let entries = 0;
+    for (const [firstId, outcome, ...bodies] of replies) {
+      bodies.forEach((body, index) => this.settle(firstId + index, outcome, body));
+      entries += bodies.length;
+    }
+    if (calls.length > 0) entries += this.services.receive(this.addressOf(sender), firstCallId, calls, data.length);
+    return entries;
   }
 
   /** The same text again is looked up and checked more quickly than an equal one. */
@@ -241,7 +246,7 @@ export class Messenger {
     return this.lastSender.address;
   }
 
-  private settle([callId, outcome, body]: ReplyEntry): void {
+  private settle(callId: number, outcome: Outcome, body: unknown): void {
     const call = this.awaited.get(callId);
     if (call) this.lookout.noteAnswer(call.address);
     if (outcome === Outcome.Result) call?.succeed(body);

@@ -1,5 +1,13 @@
-import { deadlines, type Describe, GranaryError, outcomeUnknown, type Receiver, type Timeout } from '@granary/core';
-import type { Body, OutboundCall } from './frame';
+import {
+  deadlines,
+  type Describe,
+  GranaryError,
+  outcomeUnknown,
+  type PassingMap,
+  type Receiver,
+  type Timeout,
+} from '@granary/core';
+import type { Body, Heading, OutboundCall } from './frame';
 
 /** A call from the moment it is made until it is answered or given up. */
 export class OutgoingCall implements OutboundCall {
@@ -10,11 +18,11 @@ export class OutgoingCall implements OutboundCall {
 
   constructor(
     readonly address: string,
-    readonly service: string,
+    readonly heading: Heading,
     public body: Body,
     deadline: number,
     private readonly describe: Describe,
-    private readonly awaited: Map<number, OutgoingCall>,
+    private readonly awaited: PassingMap<number, OutgoingCall>,
     private readonly receiver: Receiver,
   ) {
     this.timeout = deadlines.add(this, deadline);

@@ -9,11 +9,12 @@ import {
   type Precedence,
   type Receiver,
 } from '@granary/core';
-import { type Body, type CallEntry, type OutboundReply, Outcome } from './frame';
+import { type Body, type CallRun, type Heading, type OutboundReply, Outcome } from './frame';
 import { FRAME_CHARACTERS } from './outbox';
 
 /** A call from another process. It is answered once: with a result, or with `Declined` to have it sent again. */
 export interface IncomingCall extends Receiver<Body> {
+  readonly heading: Heading;
   /** The calls of one frame share its size. */
   readonly bytes: number;
   /** On the monotonic clock. */
@@ -53,15 +54,23 @@ export class Services {
     this.offerings.set(name, { handle, precedenceOf });
   }
 
-  receive(replyAddress: string, firstCallId: number, calls: CallEntry[], frameBytes: number): void {
+  /** Gives the number of calls. */
+  receive(replyAddress: string, firstCallId: number, runs: CallRun[], frameBytes: number): number {
     const arrivedAt = monotonicClock.now();
+    const count = runs.reduce((sum, run) => sum + Math.max(run.length - 1, 0), 0);
     // Only its last entry takes a frame far beyond the usual size, so that one is charged with the excess.
     const sharedBytes = Math.min(frameBytes, FRAME_CHARACTERS);
-    const share = Math.ceil(sharedBytes / calls.length);
-    calls.forEach(([name, body], index) => {
-      const bytes = index < calls.length - 1 ? share : share + frameBytes - sharedBytes;
-      this.admit(name, body as never, new OwedAnswer(this, replyAddress, firstCallId + index, bytes, arrivedAt));
-    });
+    const share = Math.ceil(sharedBytes / count);
+    let index = 0;
+    for (const [heading, ...bodies] of runs) {
+      const offering = this.offerings.get(Array.isArray(heading) ? (heading[0] as string) : (heading as string));
+      for (const body of bodies) {
+        const bytes = index < count - 1 ? share : share + frameBytes - sharedBytes;
+        const call = new OwedAnswer(this, replyAddress, firstCallId + index++, heading, bytes, arrivedAt);
+        this.admit(offering, body as never, call);
+      }
+    }
+    return count;
   }
 
   answer(call: OwedAnswer, outcome: Outcome, body: Body): void {
@@ -75,15 +84,14 @@ export class Services {
     else this.answer(call, Outcome.Error, this.errors.encode(error));
   }
 
-  private admit(name: string, body: never, call: OwedAnswer): void {
+  private admit(offering: Offering | undefined, body: never, call: OwedAnswer): void {
     this.owedWork.enter();
-    const offering = this.offerings.get(name);
     if (!offering) return call.reject(new Declined('the process that it reached does not serve it'));
     const precedence = offering.precedenceOf(body);
     call.isAdmitted = this.admission.tryEnter(precedence, call.bytes);
     if (!call.isAdmitted) this.answer(call, Outcome.Error, this.refusal);
     else if (pacer.mayStart(precedence)) start(offering, body, call);
-    else pacer.defer(() => start(offering, body, call), precedence);
+    else pacer.defer(start.bind(undefined, offering, body, call), precedence);
   }
 }
 
@@ -103,6 +111,7 @@ class OwedAnswer implements IncomingCall {
     private readonly services: Services,
     readonly replyAddress: string,
     readonly id: number,
+    readonly heading: Heading,
     readonly bytes: number,
     readonly arrivedAt: number,
   ) {}
