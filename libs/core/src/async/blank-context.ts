@@ -4,6 +4,11 @@ import { AsyncResource } from 'node:async_hooks';
 const atLoadTime = new AsyncResource('Granary').emitDestroy();
 let depth = 0;
 
+// An object that inherits from the resource is cheaper than a new one. What the work sets with `enterWith` lands on
+// that object, so the shared resource stays blank.
+class BlankScope {}
+Object.setPrototypeOf(BlankScope.prototype, atLoadTime);
+
 /** Runs users' code, or work that callers share, where no AsyncLocalStorage of a caller, or of an earlier turn, can be seen. */
 export function inBlankContext<T>(work: () => T): T;
 export function inBlankContext<This, Argument, T>(
@@ -14,9 +19,7 @@ export function inBlankContext<This, Argument, T>(
 export function inBlankContext<T>(work: (argument: unknown) => T, self?: unknown, argument?: unknown): T {
   depth++;
   try {
-    // An object that inherits from the resource is cheaper than a new one. What the work sets with `enterWith` lands
-    // on that object, so the shared resource stays blank.
-    return (Object.create(atLoadTime) as AsyncResource).runInAsyncScope(work, self, argument);
+    return (new BlankScope() as AsyncResource).runInAsyncScope(work, self, argument);
   } finally {
     depth--;
   }

@@ -64,6 +64,7 @@ export class RoutedCall implements CallRequest, Receiver {
     given: unknown[],
     private readonly caller: Caller,
   ) {
+    if (target.key === undefined && host?.definition.kind === 'grain') throw missingKey(target.type);
     this.type = target.type;
     this.key = target.key ?? DEFAULT_WORKER_KEY;
     this.chain = caller.chain;
@@ -97,12 +98,13 @@ export class RoutedCall implements CallRequest, Receiver {
     if (this.isOwn && !this.hub.admission.tryEnter(precedence, this.bytes)) throw overloaded(this.describe());
     if (after) this.resumeAfter(after);
     else if (isUsersCodeRunning()) this.postpone();
-    else {
-      // They were made first, so this one must not overtake them.
-      if (RoutedCall.postponed.length > 0) RoutedCall.startPostponed();
-      this.attemptWhenPaced();
-    }
-    if (this.outcome) return this.outcome;
+    else if (RoutedCall.postponed.length > 0) this.followPostponed();
+    else if (!this.isRemote && pacer.mayStart(precedence)) this.runHere();
+    else this.attemptWhenPaced();
+    return this.outcome ?? this.awaitOutcome();
+  }
+
+  private awaitOutcome(): Promise<unknown> {
     this.fixedDeadline = this.deadline;
     return (this.awaited = new Deferred()).promise;
   }
@@ -143,6 +145,12 @@ export class RoutedCall implements CallRequest, Receiver {
   /** No turn runs inside another. */
   private postpone(): void {
     if (RoutedCall.postponed.push(this) === 1) void Promise.resolve().then(RoutedCall.startPostponed);
+  }
+
+  /** They were made first, so this one must not overtake them. */
+  private followPostponed(): void {
+    RoutedCall.startPostponed();
+    this.attemptWhenPaced();
   }
 
   private static startPostponed(this: void): void {
@@ -186,8 +194,12 @@ export class RoutedCall implements CallRequest, Receiver {
     if (kind === 'grain' && this.target.key === undefined) throw missingKey(type);
     const isRemote = !host?.serves(key, this.isOwn);
     if (isRemote !== this.isRemote) this.changeSides();
-    if (!isRemote) return new Call(this, this.definition, hub, this).submitTo(host!);
+    if (!isRemote) return this.runHere();
     sendCall(hub, kind === 'worker' ? hub.subjects.anyHost(type) : hub.addressOfOwner(type, key), 'call', this, this);
+  }
+
+  private runHere(): void {
+    new Call(this, this.definition, this.hub, this).submitTo(this.host!);
   }
 
   private changeSides(): void {
