@@ -5,8 +5,11 @@ import type { OutgoingCall } from './outgoing-call';
 
 // Small enough that the receiver works on one frame while the sender fills the next.
 export const FRAME_ENTRIES = 128;
-/** By the bodies' estimates, only the last entry of a frame reaches beyond this. */
-export const FRAME_CHARACTERS = 64 * 1024;
+/**
+ * By the bodies' estimates, only the last entry of a frame reaches beyond this. NATS and its client read 64 KiB at a
+ * time, and copy each message that spans two reads.
+ */
+export const FRAME_CHARACTERS = 24 * 1024;
 
 /** What waits to go to one address, in order. */
 export class Outbox {
