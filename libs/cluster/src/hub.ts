@@ -18,11 +18,11 @@ import {
   ValueCodec,
 } from '@granary/core';
 import { CallerTransaction, type Database, type OpenTransaction } from '@granary/store';
-import { type Broker, Messenger, PublicServer, Subjects } from '@granary/transport';
+import { type Broker, type IncomingCall, Messenger, PublicServer, Subjects } from '@granary/transport';
 import type { z } from 'zod';
 import { Directory } from './map/directory';
 import { RollCall } from './roll-call';
-import { type Server, type Service, ServiceCall } from './service-call';
+import { JsonAnswer, type Server, type Service, ServiceCall } from './service-call';
 import type { HubSettings } from './settings';
 import { Silo } from './silo';
 
@@ -220,12 +220,8 @@ export class Hub {
   /** Serves it to other processes. A `ServiceCall` asks for it without a promise. */
   offer<Request, Result>(service: Service<Request, Result>): Service<Request, Result> {
     const { name, serve, precedence } = service;
-    if (!serve) return service;
-    const answer = (request: Request): Promise<string> =>
-      new Promise((resolve, reject) => serve(request, { resolve, reject })).then((result) =>
-        JSON.stringify(result ?? null),
-      );
-    this.messenger.serve(name, answer, precedence);
+    const handle = (request: Request, call: IncomingCall): void => serve!(request, new JsonAnswer(call));
+    if (serve) this.messenger.services.offer(name, handle, () => precedence);
     return service;
   }
 }

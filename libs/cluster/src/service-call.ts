@@ -8,6 +8,7 @@ import {
   type Receiver,
   type Timeout,
 } from '@granary/core';
+import type { IncomingCall } from '@granary/transport';
 import type { Hub } from './hub';
 
 /** Serves a request, and either throws or gives the receiver one answer. */
@@ -94,6 +95,25 @@ export class ServiceCall<Request, Result> implements Receiver {
     this.timeout?.cancel();
     this.hub.admission.leave(this.bytes);
     return (this.isSettled = true);
+  }
+}
+
+/** Takes the answer to a request that another process has sent. */
+export class JsonAnswer implements Receiver {
+  constructor(private readonly call: IncomingCall) {}
+
+  resolve(result: unknown): void {
+    let json;
+    try {
+      json = JSON.stringify(result ?? null);
+    } catch (error) {
+      return this.reject(error);
+    }
+    this.call.resolve(json);
+  }
+
+  reject(error: unknown): void {
+    this.call.reject(error);
   }
 }
 

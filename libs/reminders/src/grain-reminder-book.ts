@@ -54,7 +54,7 @@ export class GrainReminderBook implements ReminderBook {
   }
 
   private show(row: ReminderRow): Reminder {
-    return toReminder(row, this.activation.runtime.hub.values);
+    return toReminder(row, row, this.activation.runtime.hub.values);
   }
 
   private keyOf(name: string): ReminderKey {

@@ -5,7 +5,7 @@ import { DUE_HORIZON_MS, reminderId, type ReminderKey, type ReminderRow, type Re
 import { MAX_SUBJECT_BYTES } from '@granary/transport';
 import { z } from 'zod';
 import { ReminderEdit } from './reminder-edit';
-import { createRow } from './reminder-row';
+import { createRow, type Standing, standingOf } from './reminder-row';
 import { REMINDER_SERVICE } from './reminder-service';
 import type { Schedule } from './schedule';
 import { cannotReceive } from './tick-receiver';
@@ -24,7 +24,7 @@ export interface ListQuery extends Partial<GrainId> {
 /** Reads and writes the definitions, through any silo that has the database. */
 export class ReminderRegistry {
   private readonly hub: Hub;
-  private readonly write: RemoteService<{ key: ReminderKey; schedule?: Schedule }, ReminderRow | null>;
+  private readonly write: RemoteService<{ key: ReminderKey; schedule?: Schedule }, Standing | null>;
   private readonly read: RemoteService<ReminderKey, ReminderRow | null>;
   private readonly readPage: RemoteService<ListQuery, ReminderRow[]>;
   private readonly notify: (type: string, key: string, wake: Wake) => void;
@@ -48,7 +48,7 @@ export class ReminderRegistry {
   }
 
   /** Without a schedule, it removes the reminder. */
-  save(key: ReminderKey, schedule: Schedule | undefined): Promise<ReminderRow | null> {
+  save(key: ReminderKey, schedule: Schedule | undefined): Promise<Standing | null> {
     return this.write({ key, schedule }, () => `a change to ${describeReminder(key)}`);
   }
 
@@ -76,7 +76,7 @@ export class ReminderRegistry {
     return new ReminderEdit(key, schedule && createRow(key, schedule, this.hub.clock.now()), (row) => this.wake(row));
   }
 
-  private async writeHere(key: ReminderKey, schedule: Schedule | undefined, silo: Silo): Promise<ReminderRow | null> {
+  private async writeHere(key: ReminderKey, schedule: Schedule | undefined, silo: Silo): Promise<Standing | null> {
     // A removal waits for this too, so that it cannot overtake a registration.
     const entry = await this.grains.types.lookUp(key.type, ({ methods }) => methods.includes(RECEIVES_REMINDERS));
     if (schedule && entry?.kind === 'worker') {
@@ -90,7 +90,8 @@ export class ReminderRegistry {
     await silo.liveMember.pipeline.commit(edit.changes);
     edit.afterCommit();
     // A cron definition that was there already has stayed as it was.
-    return edit.over(schedule?.cron ? await this.find(key) : null) ?? null;
+    const row = edit.over(schedule?.cron ? await this.find(key) : null);
+    return row ? standingOf(row) : null;
   }
 
   private wake({ id, dueAt }: ReminderRow): void {

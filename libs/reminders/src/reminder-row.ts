@@ -11,6 +11,9 @@ export interface Definition extends Omit<Schedule, 'due'> {
   readonly firstTickAt: number;
 }
 
+/** What users see of a row, beside its key. */
+export type Standing = Pick<ReminderRow, 'definition' | 'scheduledAt' | 'failures' | 'lastError'>;
+
 export function createRow({ type, key, name }: ReminderKey, schedule: Schedule, now: number): ReminderRow {
   const id = reminderId({ type, key, name });
   const { due, periodMs, cron, timeZone, missed, encodedPayload, trace } = schedule;
@@ -40,8 +43,12 @@ export function payloadOf({ encodedPayload }: Definition, values: ValueCodec): u
   return encodedPayload === undefined ? undefined : values.decode(encodedPayload);
 }
 
-export function toReminder(row: ReminderRow, values: ValueCodec): Reminder {
-  const { type, key, name, scheduledAt, failures, lastError } = row;
+export function standingOf({ definition, scheduledAt, failures, lastError }: Standing): Standing {
+  return { definition, scheduledAt, failures, lastError };
+}
+
+export function toReminder({ type, key, name }: ReminderKey, row: Standing, values: ValueCodec): Reminder {
+  const { scheduledAt, failures, lastError } = row;
   const definition = definitionOf(row);
   const { firstTickAt, periodMs, cron, timeZone, missed } = definition;
   return {

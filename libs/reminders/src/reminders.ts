@@ -45,7 +45,7 @@ export class Reminders {
     const address = parseAddress(reminder);
     const { type: _type, key: _key, name: _name, ...schedule } = reminder;
     const { registry, values } = await this.connect();
-    return toReminder((await registry.save(address, parseSchedule(schedule, values)))!, values);
+    return toReminder(address, (await registry.save(address, parseSchedule(schedule, values)))!, values);
   }
 
   /** Does nothing if there is no such reminder. */
@@ -59,14 +59,14 @@ export class Reminders {
     const address = parseAddress(reminder);
     const { registry, values } = await this.connect();
     const row = await registry.find(address);
-    return row ? toReminder(row, values) : undefined;
+    return row ? toReminder(address, row, values) : undefined;
   }
 
   /** In the order of type, key and name. */
   async list(filter: ReminderFilter = {}): Promise<Reminder[]> {
     const query = checked(filterSchema, filter, 'GRANARY_INVALID_ARGUMENT', 'filter');
     const { registry, values } = await this.connect();
-    return (await registry.list(query)).map((row) => toReminder(row, values));
+    return (await registry.list(query)).map((row) => toReminder(row, row, values));
   }
 }
 

@@ -15,7 +15,7 @@ import { type DueReminder, SIGHTING } from './due-reminder';
 import { paced } from './paced';
 import { toPublicTick } from './public-tick';
 import { startTickSpan } from './tick-span';
-import { planTick, type TickPlan } from './ticks';
+import { planTick } from './ticks';
 
 const SIGHTING_LIFE_MS = 1000;
 
@@ -25,8 +25,9 @@ const SIGHTING_LIFE_MS = 1000;
  */
 export class TickTurn extends Turn {
   isAbandoned = false;
-  private row?: TickRow;
-  private plan?: TickPlan;
+  private nextDueAt: number | null = null;
+  /** What acknowledges the tick, if it was due. */
+  private settlement?: Change;
 
   constructor(
     private readonly reminder: DueReminder,
@@ -85,8 +86,10 @@ export class TickTurn extends Turn {
     const { reminder } = this;
     const { hub } = activation.runtime;
     const now = hub.clock.now();
-    this.row = row;
-    const tick = (this.plan = planTick(row, now, hub.values))?.tick;
+    const plan = planTick(row, now, hub.values);
+    this.settlement = plan && this.store.settle(row, plan.progress);
+    this.nextDueAt = (plan ? plan.progress : row)?.dueAt ?? null;
+    const tick = plan?.tick;
     if (!tick) return undefined;
     this.span = startTickSpan(reminder, row, 'CONSUMER');
     hub.statistics.tickLateness.observe(now - row.dueAt);
@@ -96,11 +99,11 @@ export class TickTurn extends Turn {
   }
 
   override changesOnReturn(): Change[] {
-    return this.row && this.plan ? [this.store.settle(this.row, this.plan.progress)] : [];
+    return this.settlement ? [this.settlement] : [];
   }
 
   succeed(): void {
-    if (this.settle()) this.receiver.resolve((this.plan ? this.plan.progress : this.row)?.dueAt ?? null);
+    if (this.settle()) this.receiver.resolve(this.nextDueAt);
   }
 
   fail(error: unknown): void {
