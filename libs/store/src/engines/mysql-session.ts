@@ -31,8 +31,9 @@ export class MysqlSession implements Session {
     const expire = (): void => answer.reject(new Error(`no answer came within ${formatDuration(this.timeoutMs)}`));
     const timeout = deadlines.add({ expire }, monotonicClock.now() + this.timeoutMs);
     try {
+      // A query that has failed while it waited for the pool must not run after all.
       (this.connection ??= this.connect())
-        .then((connection) => this.guard.query(connection, sql))
+        .then((connection) => (this.isClosed ? answer.promise : this.guard.query(connection, sql)))
         .then(answer.resolve, answer.reject);
       return await answer.promise;
     } catch (error) {

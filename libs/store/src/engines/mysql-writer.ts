@@ -1,4 +1,3 @@
-import { ignore } from '@granary/core';
 import type { Result, Writer } from './engine';
 import type { MysqlSession } from './mysql-session';
 
@@ -56,7 +55,7 @@ export class MysqlWriter implements Writer {
   }
 
   private ping(): void {
-    this.session.query('DO 0').catch(ignore);
+    this.session.query('DO 0').catch(() => this.close());
   }
 }
 
