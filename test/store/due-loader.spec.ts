@@ -23,11 +23,13 @@ function message(key: string, dueAt: number, part = OWNED): Change {
 }
 
 /** Gives the time at which each key first fired. */
-async function startLoader(
-  { database, cluster, pipeline, memberId }: TestStore,
-  messages: Change[],
-  isBehind = false,
-): Promise<Map<string, number>> {
+async function startLoader(store: TestStore, messages: Change[]): Promise<Map<string, number>> {
+  const { loader, fired } = await makeLoader(store, messages);
+  loader.start();
+  return fired;
+}
+
+async function makeLoader({ database, cluster, pipeline, memberId }: TestStore, messages: Change[], isBehind = false) {
   await pipeline.commit(cluster.declareType({ type: 'account', kind: 'grain' }, [], 2));
   await pipeline.commit([cluster.movePartition({ type: 'account', part: OWNED, owner: '' }, memberId), ...messages]);
   const fired = new Map<string, number>();
@@ -41,13 +43,8 @@ async function startLoader(
     fire: (key) => void (fired.has(key) || fired.set(key, clock.now())),
     isBehind: () => isBehind,
   });
-  loader.start();
-  if (isBehind) {
-    const hurry = setInterval(() => loader.sweepSoon(), 20);
-    afterTest(() => clearInterval(hurry));
-  }
   afterTest(() => loader.stop());
-  return fired;
+  return { loader, fired };
 }
 
 describe.each(ENGINES)('the due loader on %s', (_name, open) => {
@@ -74,8 +71,19 @@ describe.each(ENGINES)('the due loader on %s', (_name, open) => {
   });
 
   it('finds what is overdue even for a source that is always behind', async () => {
-    const fired = await startLoader(await open(), [message('overdue', 0)], true);
-    await eventually(() => expect(fired.has('overdue')).toBe(true));
+    const { loader, fired } = await makeLoader(await open(), [message('overdue', 0)], true);
+    await loader['sweep']();
+    expect(fired.has('overdue')).toBe(false);
+    for (let sweeps = 1; sweeps < 5; sweeps++) await loader['sweep']();
+    expect(fired.has('overdue')).toBe(true);
+  });
+
+  it('finds what is overdue in a sweep that is asked for, though its source is behind', async () => {
+    const { loader, fired } = await makeLoader(await open(), [message('taken over', 0)], true);
+    loader.start();
+    loader.sweepSoon();
+    await loader['sweeps'].runNow();
+    expect(fired.has('taken over')).toBe(true);
   });
 
   it('reads past a backlog of several pages that are all due at one time', async () => {

@@ -42,7 +42,7 @@ export class DueLoader<Row extends DueRow, Target> {
   private readonly sweeps: Chore;
   /** Where a sweep that ran out of room goes on, so that no backlog hides what lies behind it. */
   private cursor?: DueRow;
-  private sweepsWithoutThePast = 0;
+  private skipsLeft = MAX_SWEEPS_WITHOUT_THE_PAST;
 
   constructor(
     private readonly database: Database,
@@ -65,7 +65,9 @@ export class DueLoader<Row extends DueRow, Target> {
     return this.sweeps.stop();
   }
 
+  /** It does not skip the past, where all that is overdue in a new partition lies. */
   sweepSoon(): void {
+    this.skipsLeft = 0;
     this.sweeps.runSoon();
   }
 
@@ -99,8 +101,8 @@ export class DueLoader<Row extends DueRow, Target> {
   }
 
   private maySkipThePast(): boolean {
-    const skips = this.sweepsWithoutThePast < MAX_SWEEPS_WITHOUT_THE_PAST && this.source.isBehind?.() === true;
-    this.sweepsWithoutThePast = skips ? this.sweepsWithoutThePast + 1 : 0;
+    const skips = this.skipsLeft > 0 && this.source.isBehind?.() === true;
+    this.skipsLeft = skips ? this.skipsLeft - 1 : MAX_SWEEPS_WITHOUT_THE_PAST;
     return skips;
   }
 
