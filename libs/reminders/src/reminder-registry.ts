@@ -1,5 +1,5 @@
 import type { Hub, RemoteService, Silo } from '@granary/cluster';
-import { describeGrain, type GrainId, GranaryError, invalidArgument, log, quote } from '@granary/core';
+import { describeGrain, type GrainId, GranaryError, invalidArgument, lastReading, log, quote } from '@granary/core';
 import { type GrainRuntime, RECEIVES_REMINDERS } from '@granary/grains';
 import { DUE_HORIZON_MS, reminderId, type ReminderKey, type ReminderRow, type ReminderStore } from '@granary/store';
 import { MAX_SUBJECT_BYTES } from '@granary/transport';
@@ -32,7 +32,7 @@ export class ReminderRegistry {
 
   constructor(
     private readonly grains: GrainRuntime,
-    store: ReminderStore | undefined,
+    private readonly store: ReminderStore | undefined,
     onWake: (wake: Wake) => void,
   ) {
     const hub = (this.hub = grains.hub);
@@ -88,6 +88,7 @@ export class ReminderRegistry {
     if (schedule && entry && !entry.methods.includes(RECEIVES_REMINDERS)) throw cannotReceive(key.type);
     const edit = this.edit(key, schedule);
     await silo.liveMember.pipeline.commit(edit.changes);
+    this.store!.editedAt = lastReading.at;
     edit.afterCommit();
     // A cron definition that was there already has stayed as it was.
     const row = edit.over(schedule?.cron ? await this.find(key) : null);

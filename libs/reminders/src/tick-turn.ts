@@ -17,6 +17,7 @@ import { toPublicTick } from './public-tick';
 import { startTickSpan } from './tick-span';
 import { planTick } from './ticks';
 
+/** For this long, a tick of a grain that has been quiet can miss an edit that was made through another silo. */
 const SIGHTING_LIFE_MS = 1000;
 
 /**
@@ -56,11 +57,13 @@ export class TickTurn extends Turn {
     return pacer.isSliceOver ? this.tickWhenPaced(activation, row) : this.tick(activation, row);
   }
 
-  /** What the service has just read serves, unless the grain has done anything since. */
+  /** What the service has just read serves, unless the grain has done anything since, or this silo has made an edit. */
   private sightedRow({ transaction }: Activation): TickRow | undefined {
     const sighting = this.reminder[SIGHTING];
-    const isRecent = sighting && lastReading.at - sighting.readAt < SIGHTING_LIFE_MS;
-    return isRecent && transaction!.isQuietSince(sighting.readAt) ? sighting.row : undefined;
+    if (!sighting) return undefined;
+    const { row, readAt } = sighting;
+    const isFresh = lastReading.at - readAt < SIGHTING_LIFE_MS && this.store.editedAt < readAt;
+    return isFresh && transaction!.isQuietSince(readAt) ? row : undefined;
   }
 
   private async readAndTick(activation: Activation): Promise<void> {

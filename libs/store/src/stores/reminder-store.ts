@@ -19,6 +19,8 @@ const finish = reminders.deleteWhere(['id', 'etag']);
 
 export class ReminderStore {
   readonly find: (key: { id: string }) => Promise<ReminderRow | undefined>;
+  /** On the monotonic clock: when this silo last changed a reminder from outside its grain. */
+  editedAt = 0;
 
   constructor(private readonly database: Database) {
     this.find = lookupById(reminders, database);
