@@ -59,6 +59,7 @@ export class ServiceCall<Request, Result> implements Receiver {
     if (this.settle()) this.receiver.resolve(result as Result);
   }
 
+  /** Ends one attempt. Only `fail` ends the call. */
   reject(error: unknown): void {
     if (this.isSettled) return;
     this.timeout?.cancel();

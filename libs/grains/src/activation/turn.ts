@@ -86,6 +86,7 @@ export abstract class Turn {
     return true;
   }
 
+  /** If so, it may have changed a reminder by some way other than its own commit. */
   get runsGrainsCode(): boolean {
     return true;
   }
