@@ -66,3 +66,12 @@ describe('migrations', () => {
     expect(await (await hub.silo([Purse])).grains.get(Purse, 'a').balance()).toBe(5);
   });
 });
+
+it('a server that does not know lists of rows is refused at boot', async () => {
+  const proxy = await TcpProxy.before(await createDatabase(adminUrl));
+  const probe = proxy.intercept('UNION ALL VALUES');
+  const opening = Database.open(proxy.url, 'old');
+  const { server, data } = await probe;
+  server.write(Buffer.from(data.toString('latin1').replace('VALUES', '??????'), 'latin1'));
+  await expect(opening).rejects.toThrow('it is too old');
+});

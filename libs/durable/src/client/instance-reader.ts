@@ -91,10 +91,10 @@ export class InstanceReader {
   /** The stored row, on a silo. Throws `Declined` while a transaction that has started the id is open, unless it is one's own. */
   async settled(id: string, ownBirth?: string): Promise<InstanceRow | undefined> {
     const store = this.runtime.store!;
-    const latest = await (ownBirth ? store.findUncommitted : store.findUncommittedBirth)({ id });
+    const latest = await store.findUncommittedBirth({ id });
     const committed = latest && (await store.find({ id }));
     if (committed?.birth === latest?.birth) return committed;
-    if (latest?.birth === ownBirth) return latest as InstanceRow | undefined;
+    if (latest?.birth === ownBirth) return store.findUncommitted({ id });
     throw new Declined('a transaction that has started an instance with this id is still open');
   }
 

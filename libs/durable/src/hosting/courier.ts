@@ -34,16 +34,17 @@ export class Courier {
 
   /** Most episodes only call activities, which need no letter. */
   get hasSteps(): boolean {
-    return this.episode.events.some((event) => this.stepToSend(event));
+    return this.episode.events.some((event) => asksForStep(event) && this.stepToSend(event));
   }
 
   /** A step that has nowhere to go fails, which can lead to further steps. */
   async sendSteps(): Promise<void> {
     const { events, run, letters } = this.episode;
     for (const event of events) {
+      if (!asksForStep(event)) continue;
       const step = this.stepToSend(event);
       if (!step) continue;
-      const open = run.ledger.open.get((event as EventOf<'Scheduled' | 'Retried'>).id);
+      const open = run.ledger.open.get(event.id);
       try {
         const letter = await this.letterFor(step, open);
         if (letter) letters.push(letter);
@@ -74,8 +75,7 @@ export class Courier {
     letters.push(replyTo(parent, ending.status === 'Completed' ? { value: ending.output } : { error: ending.output }));
   }
 
-  private stepToSend(event: HistoryEvent): Step | undefined {
-    if (event.type !== 'Scheduled' && event.type !== 'Retried') return undefined;
+  private stepToSend(event: EventOf<'Scheduled' | 'Retried'>): Step | undefined {
     const step = event.type === 'Scheduled' ? event.step : this.episode.run.ledger.open.get(event.id)?.step;
     return step && SENT_KINDS.has(step.kind) ? step : undefined;
   }
@@ -146,6 +146,10 @@ export class Courier {
     );
     return undefined;
   }
+}
+
+function asksForStep(event: HistoryEvent): event is EventOf<'Scheduled' | 'Retried'> {
+  return event.type === 'Scheduled' || event.type === 'Retried';
 }
 
 function addressOf(child: ChildStep): GrainId {

@@ -32,6 +32,8 @@ export interface Dialect {
   raiseFence(hub: string, id: string, seq: number): string;
   /** What follows an INSERT to make it overwrite these columns; with none, to make it leave the row alone. */
   onConflict(table: AnyTable, columns: readonly string[]): string;
+  /** What follows FROM to give the rows with these ids, each of which must be named once. */
+  rowsById(table: string, hub: string, ids: string[]): string;
   /** Each row holds the matched columns and then the assigned ones. */
   updateRows(table: string, matched: string[], assigned: string[], rows: string[][]): string;
   deleteRows(table: string, matched: string[], rows: string[][]): string;

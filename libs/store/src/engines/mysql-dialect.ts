@@ -31,6 +31,14 @@ export const mysqlDialect: Dialect = {
     return `ON DUPLICATE KEY UPDATE ${ordered.map((column) => `${column} = ${value(column)}`).join()}`;
   },
 
+  // For `IN (…)` the server plans a range for each id, which takes as long as reading the rows.
+  rowsById: (table, hub, ids) =>
+    `${joinedByKey(
+      table,
+      ['id'],
+      ids.map((id) => [id]),
+    )} AND t.hub = ${hub}`,
+
   updateRows(table, matched, assigned, rows) {
     const assignments = assigned.map((column, index) => `t.${column} = v.c${matched.length + index}`);
     return `UPDATE ${joinedByKey(table, matched, rows)} SET ${assignments.join()}`;
@@ -40,11 +48,15 @@ export const mysqlDialect: Dialect = {
 };
 
 /** With `IN (…)`, a small table is scanned, and the scan waits for other silos' uncommitted rows. */
-function joinedByKey(table: string, matched: string[], [first = [], ...rest]: string[][]): string {
+function joinedByKey(table: string, matched: string[], rows: string[][]): string {
+  const condition = matched.map((column, index) => `t.${column} = v.c${index}`).join(' AND ');
+  return `${tableOf(rows)} v STRAIGHT_JOIN ${table} t FORCE INDEX (PRIMARY) ON ${condition}`;
+}
+
+/** Its columns are c0, c1 and so on. */
+export function tableOf([first = [], ...rest]: string[][]): string {
   const named = first.map((literal, index) => `${literal} AS c${index}`);
   // MySQL wants the word ROW, and MariaDB, which refuses it, skips a comment for this version.
-  const others =
-    rest.length > 0 ? ` UNION ALL VALUES ${rest.map((row) => `/*!80019 ROW*/(${row.join()})`).join()}` : '';
-  const condition = matched.map((column, index) => `t.${column} = v.c${index}`).join(' AND ');
-  return `(SELECT ${named.join()}${others}) v STRAIGHT_JOIN ${table} t FORCE INDEX (PRIMARY) ON ${condition}`;
+  const others = rest.map((row) => `/*!80019 ROW*/(${row.join()})`);
+  return `(SELECT ${named.join()}${rest.length > 0 ? ` UNION ALL VALUES ${others.join()}` : ''})`;
 }

@@ -4,7 +4,7 @@ import type { PoolConnection } from 'mysql2';
 import { DataSource } from 'typeorm';
 import { migrate, pendingSql } from '../schema/migrate';
 import { DatabaseError, type Engine, type Result, type Session, type Writer } from './engine';
-import { mysqlDialect } from './mysql-dialect';
+import { mysqlDialect, tableOf } from './mysql-dialect';
 import { type MysqlOptions, toDataSourceOptions } from './mysql-options';
 import { MysqlSession } from './mysql-session';
 import { LEAST_PACKET_BYTES, MysqlWriter } from './mysql-writer';
@@ -99,6 +99,12 @@ export class MysqlEngine implements Engine {
     // The server hangs up on a larger query, which looks like an outage and would be tried again and again.
     if (packet < LEAST_PACKET_BYTES)
       throw new Error(`its max_allowed_packet is ${packet}, and Granary needs ${LEAST_PACKET_BYTES} or more`);
+    // An older server would start, and refuse the first commit that removes two rows.
+    await this.query(`SELECT * FROM ${tableOf([['1'], ['2']])} v`).catch((error: DatabaseError) => {
+      throw error.fault === 'refused'
+        ? new Error('it is too old. Granary is tested on MySQL 8.4 and MariaDB 10.11')
+        : error;
+    });
   }
 
   /** The server frees a named lock with its connection, so a silo that is killed leaves nothing to clear. */

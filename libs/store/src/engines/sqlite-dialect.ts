@@ -20,6 +20,8 @@ export const sqliteDialect: Dialect = {
     return `ON CONFLICT DO UPDATE SET ${assignments}${version ? ` WHERE ${version} <> excluded.${version}` : ''}`;
   },
 
+  rowsById: (table, hub, ids) => `${table} WHERE hub = ${hub} AND id IN (${ids.join()})`,
+
   updateRows: (table, matched, assigned, rows) =>
     rows
       .map((row) => {

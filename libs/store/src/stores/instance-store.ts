@@ -3,7 +3,7 @@ import type { Database } from '../database';
 import type { Change } from '../schema/table';
 import { histories, type HistoryRow, type InstanceRow, instances, type InstanceStatus, types } from '../schema/tables';
 import { type InstanceQuery, pageQuery } from './instance-query';
-import { lookupById } from './lookup';
+import { batchedLookup, lookupById } from './lookup';
 import { discardValue, REFERENCE_MARK } from './value-store';
 
 const HISTORY_PAGE_ROWS = 500;
@@ -32,7 +32,7 @@ export class InstanceStore {
   readonly find: (key: { id: string }) => Promise<InstanceRow | undefined>;
   /** A write to a row that an app's open transaction holds would keep the whole commit pipeline waiting. */
   readonly findUncommitted: (key: { id: string }) => Promise<InstanceRow | undefined>;
-  /** As `findUncommitted`, for the check that comes before each start. The server describes every column that it is asked for. */
+  /** For the check before each start. The server describes each column that is asked for, even with no row to give. */
   readonly findUncommittedBirth: (key: { id: string }) => Promise<Pick<InstanceRow, 'birth'> | undefined>;
   private readonly historyHeads = new Batcher(async (runs: string[]) => {
     const heads = this.database.sql`run IN (${runs}) AND seq < ${HISTORY_HEAD_ROWS} ORDER BY run, seq`;
@@ -42,7 +42,14 @@ export class InstanceStore {
   constructor(readonly database: Database) {
     this.find = lookupById(instances, database);
     this.findUncommitted = lookupById(instances, database, 'selectUncommitted');
-    this.findUncommittedBirth = lookupById(instances, database, 'selectUncommitted', 'id, birth');
+    this.findUncommittedBirth = batchedLookup(
+      ({ id }: { id: string }) => id,
+      (keys) => {
+        const births = { name: instances.name, selectList: 'id, birth' };
+        const query = database.selection(births, database.sql`id IN (${keys.map(({ id }) => id)})`);
+        return database.selectUncommitted<Pick<InstanceRow, 'id' | 'birth'>>(instances, query);
+      },
+    );
   }
 
   /** By age, or by id if there is a prefix. */

@@ -21,14 +21,10 @@ export function lookupById<Row extends { [Column in keyof Row]: Cell } & { id: s
   table: Table<Row, 'id'>,
   database: Database,
   read: 'select' | 'selectUncommitted' = 'select',
-  selectList = table.selectList,
 ): (key: { id: string }) => Promise<Row | undefined> {
   const idOf = ({ id }: { id: string }): string => id;
   return batchedLookup(idOf, (keys) =>
-    database[read](
-      table,
-      database.selection({ name: table.name, selectList }, database.sql`id IN (${keys.map(idOf)})`),
-    ),
+    database[read](table, database.selection(table, database.sql`id IN (${keys.map(idOf)})`)),
   );
 }
 

@@ -1,5 +1,5 @@
 import type { GrainId } from '@granary/core';
-import type { Database } from '../database';
+import { type Database, Sql } from '../database';
 import type { Change } from '../schema/table';
 import { type ReminderRow, reminders } from '../schema/tables';
 import { lookupById, startsWith } from './lookup';
@@ -27,10 +27,15 @@ export class ReminderStore {
   }
 
   stamps(ids: string[]): Promise<TickStamp[]> {
-    const { sql, hub } = this.database;
+    const { sql, hub, dialect } = this.database;
+    const rows = dialect.rowsById(
+      reminders.name,
+      dialect.literal(hub),
+      ids.map((id) => dialect.literal(id)),
+    );
     const query = sql`SELECT id, etag, scheduled_at AS scheduledAt, due_at AS dueAt,
         CASE WHEN length(definition) <= ${SHORT_DEFINITION_BYTES} THEN definition END AS definition
-      FROM granary_reminders WHERE hub = ${hub} AND id IN (${ids})`;
+      FROM ${new Sql(rows)}`;
     return this.database.select(reminders, query);
   }
 
