@@ -71,7 +71,8 @@ it('a server that does not know lists of rows is refused at boot', async () => {
   const proxy = await TcpProxy.before(await createDatabase(adminUrl));
   const probe = proxy.intercept('UNION ALL VALUES');
   const opening = Database.open(proxy.url, 'old');
-  const { server, data } = await probe;
+  const { client, server, data } = await probe;
+  server.once('data', (answer) => client.write(answer));
   server.write(Buffer.from(data.toString('latin1').replace('VALUES', '??????'), 'latin1'));
   await expect(opening).rejects.toThrow('it is too old');
 });

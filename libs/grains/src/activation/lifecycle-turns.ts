@@ -69,7 +69,8 @@ export class ActivateTurn extends Turn {
     requireAlive(activation, 'activate');
     const created = definition.create(new ActivationContext(activation), transaction?.state);
     // A worker has awaited nothing yet, and its hook must not run inside the call that it was made for.
-    const instance: Partial<OnActivate> = transaction && !isPromiseLike(created) ? created : await created;
+    const instance: Partial<OnActivate> =
+      transaction && !isPromiseLike(created) ? created : await Promise.resolve(created);
     activation.instance = instance;
     if (instance.onActivate) await instance.onActivate();
   }
