@@ -81,7 +81,8 @@ export class CommitPipeline {
     let maxWrites = this.isWorthHalving(firstAt) ? this.queue.length / 2 : Infinity;
     while (!this.queue.isEmpty()) {
       const { writes, bytes } = this.takeBatch(maxWrites);
-      await this.commitBatch(writes, RETRIES);
+      // With no await between this and the next batch, that goes out before those who waited take the event loop.
+      acknowledge(await this.commitBatch(writes, RETRIES));
       this.pendingBytes -= bytes;
       maxWrites = Infinity;
     }
@@ -107,11 +108,12 @@ export class CommitPipeline {
     return { writes, bytes };
   }
 
-  private async commitBatch(candidates: Write[], retries: number): Promise<void> {
+  /** Gives the writes that have committed, and are yet to be acknowledged. */
+  private async commitBatch(candidates: Write[], retries: number): Promise<Write[]> {
     const writes = candidates.filter((write) => !write.sequence?.isBroken);
     const orphans = writes.length < candidates.length ? candidates.filter((write) => write.sequence?.isBroken) : [];
     fail(orphans, () => notCommitted('a commit that it built on failed'));
-    if (writes.length === 0) return;
+    if (writes.length === 0) return [];
 
     const sample = this.meter.begin();
     const begunAt = monotonicClock.now();
@@ -121,7 +123,7 @@ export class CommitPipeline {
       case 'committed':
         this.meter.writes += writes.length;
         this.quickestCommitMs = Math.min(this.quickestCommitMs, monotonicClock.now() - begunAt);
-        return writes.forEach((write) => write.done.resolve());
+        return writes;
       case 'unknown':
         return fail(writes, outcomeUnknown);
       case 'fenced':
@@ -141,7 +143,7 @@ export class CommitPipeline {
     }
   }
 
-  private async recover(writes: Write[], error: DatabaseError, retries: number): Promise<void> {
+  private async recover(writes: Write[], error: DatabaseError, retries: number): Promise<Write[]> {
     if (error.fault === 'passing' && retries > 0) {
       await sleep(Math.random() * 20 * (RETRIES - retries));
       return this.commitBatch(writes, retries - 1);
@@ -149,8 +151,8 @@ export class CommitPipeline {
     if (writes.length === 1) return fail(writes, () => notCommitted(error.message, error));
     // Halving finds the one bad write, and lets its neighbours through.
     const half = writes.length >> 1;
-    await this.commitBatch(writes.slice(0, half), retries);
-    await this.commitBatch(writes.slice(half), retries);
+    acknowledge(await this.commitBatch(writes.slice(0, half), retries));
+    return this.commitBatch(writes.slice(half), retries);
   }
 }
 
@@ -161,12 +163,18 @@ function changesOf(writes: Write[]): Change[] {
   return changes;
 }
 
-function fail(writes: Write[], makeError: () => Error): void {
+function acknowledge(writes: Write[]): void {
+  for (const { done } of writes) done.resolve();
+}
+
+/** Leaves none to acknowledge. */
+function fail(writes: Write[], makeError: () => Error): [] {
   const error = writes.length > 0 && makeError();
   for (const { sequence, done } of writes) {
     if (sequence) sequence.isBroken = true;
     done.reject(error);
   }
+  return [];
 }
 
 function notCommitted(reason: string, cause?: Error): GranaryError {

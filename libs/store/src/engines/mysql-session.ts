@@ -15,7 +15,8 @@ const PASSING_ERRORS = new Set([...BUSY_ERRORS, ...READ_ONLY_ERRORS, ...ADMISSIO
 /** One pooled connection. A link that hangs or breaks is destroyed, never handed back to the pool. */
 export class MysqlSession implements Session {
   private isClosed = false;
-  private connection?: Promise<PoolConnection>;
+  private connecting?: Promise<PoolConnection>;
+  private connection?: PoolConnection;
   private readonly unanswered = new Set<Deferred<Result>>();
 
   constructor(
@@ -31,10 +32,8 @@ export class MysqlSession implements Session {
     const expire = (): void => answer.reject(new Error(`no answer came within ${formatDuration(this.timeoutMs)}`));
     const timeout = deadlines.add({ expire }, monotonicClock.now() + this.timeoutMs);
     try {
-      // A query that has failed while it waited for the pool must not run after all.
-      (this.connection ??= this.connect())
-        .then((connection) => (this.isClosed ? answer.promise : this.guard.query(connection, sql)))
-        .then(answer.resolve, answer.reject);
+      const sent = this.connection ? this.guard.query(this.connection, sql) : this.sendOnceConnected(sql);
+      sent.then(answer.resolve, answer.reject);
       return await answer.promise;
     } catch (error) {
       const fault = faultOf(error);
@@ -48,7 +47,7 @@ export class MysqlSession implements Session {
 
   /** For a connection whose session has not been changed. */
   release(): void {
-    if (!this.isClosed) this.connection?.then((connection) => connection.release(), ignore);
+    if (!this.isClosed) this.connecting?.then((connection) => connection.release(), ignore);
   }
 
   close(): void {
@@ -56,7 +55,14 @@ export class MysqlSession implements Session {
     this.isClosed = true;
     // The driver never answers a query on a connection that it was told to end.
     for (const answer of this.unanswered) answer.reject(new Error('the connection was closed'));
-    this.connection?.then(destroy, ignore);
+    this.connecting?.then(destroy, ignore);
+  }
+
+  private async sendOnceConnected(sql: string): Promise<Result> {
+    this.connection = await (this.connecting ??= this.connect());
+    // A query that has failed while it waited for the pool must not run after all.
+    if (this.isClosed) throw new Error('the connection was closed');
+    return this.guard.query(this.connection, sql);
   }
 }
 
