@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Activity, type ActivityContext } from 'nestjs-granary';
+import { FOREIGN_WINDOW } from '../../libs/durable/src/activities/foreign-executor';
 import { DISPATCH_WINDOW } from '../../libs/durable/src/activities/lane';
 import { MAX_IDLE_RESIDENTS } from '../../libs/durable/src/hosting/orchestrations';
 import { GranaryLifecycle } from '../../libs/nest/src/granary.lifecycle';
@@ -75,12 +76,13 @@ it('work that only a watcher has seen shows as waiting, and goes to a worker lon
 
 it('instances beyond the dispatch window wait in the database, and all finish', async () => {
   const { client, app } = await hub.silo([Call], { lease: '30s' });
-  const bound = DISPATCH_WINDOW + MAX_IDLE_RESIDENTS;
-  const total = bound + 1000;
+  // While a bounce is late, a whole window of requests goes out, and those keep their places when they come back.
+  const bound = DISPATCH_WINDOW + FOREIGN_WINDOW + MAX_IDLE_RESIDENTS;
+  const total = bound - FOREIGN_WINDOW + 1000;
   for (let started = 0; started < total; started += 1000)
     await Promise.all(range(1000).map(() => startCall(client, 'late')));
   const [host] = app.get(GranaryLifecycle).runtime!.durable.orchestrations!.hosts.values();
-  await eventually(() => expect(host!.residents.size).toBeLessThanOrEqual(bound + 1), 30_000);
+  await eventually(() => expect(host!.residents.size).toBeLessThanOrEqual(bound), 30_000);
 
   const worker = await hub.client([Latecomer]);
   const query = "SELECT COUNT(*) AS count FROM granary_instances WHERE hub = ? AND status = 'Completed'";

@@ -122,6 +122,8 @@ describe('a reminder that the service has read as due', () => {
     await register('due', 'replacement');
     release();
 
+    // The first try may come in the millisecond before the replacement is due.
+    await firstTicks('due');
     expect(await ticked()).toEqual(['replacement']);
   });
 

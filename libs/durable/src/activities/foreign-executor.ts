@@ -6,7 +6,7 @@ import { startActivitySpan } from './activity-span';
 import { DEFAULT_ACTIVITY_TIMEOUT_MS, type Executor, type Report, type Work } from './work';
 
 // The most requests that are out at once. Their timeouts run while they wait in the worker's socket.
-const WINDOW = 100;
+export const FOREIGN_WINDOW = 100;
 const PROBE_INTERVAL_MS = 500;
 const BOUNCE_PATIENCE_MS = 2000;
 const HEADER_ROOM_BYTES = 4096;
@@ -41,7 +41,7 @@ export class ForeignExecutor implements Executor {
   }
 
   get hasRoom(): boolean {
-    if (!this.isUnhosted) return this.out.size < WINDOW;
+    if (!this.isUnhosted) return this.out.size < FOREIGN_WINDOW;
     return this.probedAt === undefined && monotonicClock.now() - this.bouncedAt >= PROBE_INTERVAL_MS;
   }
 
